@@ -1,0 +1,21 @@
+"""The tools by the names that the command line takes."""
+
+from collections.abc import Sequence
+
+from toolchain.bootstrap import BOOTSTRAP
+from toolchain.engines import ENGINES
+from toolchain.go import GO
+from toolchain.python import PYTHON
+from toolchain.tofu import TOFU
+from toolchain.tool import Tool
+
+TOOLS = {tool.name: tool for tool in (BOOTSTRAP, PYTHON, *ENGINES.values(), TOFU, GO)}
+NAMES = [*TOOLS, "all"]
+
+
+def install(names: Sequence[str]) -> list[Tool]:
+    """Install the named tools with what they need, and return them."""
+    tools = list(TOOLS.values()) if "all" in names else [TOOLS[name] for name in names]
+    for tool in tools:
+        tool.install()
+    return tools

@@ -1,0 +1,15 @@
+"""The version of every tool. Libraries are pinned in each language's own lock file."""
+
+# From PyPI, into the machine's own Python. These two install the rest.
+BOOTSTRAP = ("py-rattler==0.30.0", "uv==0.13.15")
+
+# From conda-forge.
+PYTHON = ("python==3.12.13",)
+PULUMI_3_125 = ("pulumi-core==3.125.0", "pulumi-sdk-python==3.125.0")
+TOFU = ("opentofu==1.11.5", "terraform-provider-aws==6.46.0")
+GO_BOOTSTRAP = ("go-nocgo==1.26.3",)
+NODE = ("nodejs==24.*",)
+JAVA = ("openjdk==21.*", "maven==3.9.16")
+
+# Pulumi needs a later Go than conda-forge has, so that Go fetches this one as a module.
+GO = "go1.27.3"
