@@ -1,0 +1,31 @@
+"""Time, and the changes that are waiting for it."""
+
+import heapq
+import itertools
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+
+class Clock:
+    """Runs scheduled changes when somebody next looks, so an idle simulator uses no CPU."""
+
+    def __init__(self) -> None:
+        self._pending: list[tuple[float, int, Callable[[], object]]] = []
+        self._order = itertools.count()
+        self._now = time.time()
+
+    @property
+    def now(self) -> datetime:
+        return datetime.fromtimestamp(self._now, UTC)
+
+    def after(self, seconds: float, change: Callable[[], object]) -> None:
+        heapq.heappush(self._pending, (self._now + seconds, next(self._order), change))
+
+    def catch_up(self) -> None:
+        """Each change runs at its own due time, so that what it schedules in turn is not late."""
+        present = time.time()
+        while self._pending and self._pending[0][0] <= present:
+            self._now, _, change = heapq.heappop(self._pending)
+            change()
+        self._now = present

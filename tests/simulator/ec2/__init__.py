@@ -1,0 +1,1 @@
+"""The parts of EC2 that moto lacks or gets wrong."""

@@ -1,0 +1,104 @@
+"""The path of one AWS request: identify, decode, validate, run, validate, encode, log."""
+
+import copy
+import re
+import traceback
+
+from simulator import idempotency, moto_bridge, paging, services
+from simulator.errors import AwsError, not_simulated
+from simulator.operations import handler_for
+from simulator.wire import models, replies, requests
+from simulator.wire.models import Operation
+from simulator.wire.replies import Reply
+from simulator.wire.requests import Request
+from simulator.wire.validation import ShapeError, validate
+from simulator.world import DEFAULT_ACCOUNT, Call, Caller, Json, World
+
+_READS = ("Describe", "List", "Get", "AssumeRole")
+
+
+def serve(world: World, request: Request) -> tuple[Reply, float]:
+    """The reply, and the seconds for which to hold it back."""
+    try:
+        call = _identify(world, request)
+    except AwsError as error:
+        is_form = "form-urlencoded" in request.headers.get("content-type", "")
+        return replies.encode_error("query" if is_form else "json", error), 0
+    entry: Json = {
+        "service": call.service,
+        "operation": call.operation,
+        "region": call.region,
+        "account": call.account.id,
+        "params": {},
+        "write": not call.operation.startswith(_READS),
+        "status": 200,
+        "error": None,
+    }
+    call.account.calls.append(entry)
+    try:
+        operation = models.operation_model(call.service, call.operation)
+        if operation is None:
+            raise not_simulated(f"{call.service} {call.operation}")
+        entry["params"] = requests.decode(call.service, operation, request)
+        call.params = copy.deepcopy(entry["params"])
+        slow = call.account.armed("slow", service=call.service, operation=call.operation)
+        reply = replies.encode(call.service, operation, _run(call, operation))
+    except AwsError as error:
+        failure = error
+    except ShapeError as error:
+        failure = AwsError(services.invalid_input_code(call.service), str(error))
+    except Exception as error:
+        traceback.print_exc()
+        failure = AwsError("SimulatorError", f"{call.operation} broke the simulator: {error!r}", 501)
+    else:
+        # An operation with nothing to finish in the background is slowed by its reply.
+        if slow and any(armed is slow for armed in call.account.scenarios):
+            call.account.take("slow", service=call.service, operation=call.operation)
+            return reply, slow["seconds"]
+        return reply, 0
+    entry.update(status=failure.status, error=failure.code)
+    return replies.encode_error(models.protocol(call.service), failure), 0
+
+
+def _identify(world: World, request: Request) -> Call:
+    scope = request.signature_scope()
+    if scope is None:
+        if request.form.get("Action") != "AssumeRoleWithWebIdentity":
+            raise AwsError("MissingAuthenticationToken", "The request is not signed", 403)
+        scope = "", "us-east-1", "sts"
+    key, region, signing_name = scope
+    service = services.by_signing_name(signing_name)
+    own = re.fullmatch(r"ACCOUNT(\d{12})", key)
+    caller = world.sessions.get(key) or Caller(own[1] if own else DEFAULT_ACCOUNT)
+    if not services.is_region(region):
+        raise AwsError(
+            "InvalidSignatureException", f"Credential should be scoped to a valid region: {region}", 403
+        )
+    account = world.account(caller.account)
+    account.regions.add(region)
+    return Call(world, account, region, caller, service, requests.operation_name(service, request), {})
+
+
+def _run(call: Call, operation: Operation) -> Json:
+    if operation.input_shape:
+        validate(operation.input_shape, call.params, limits=True)
+    if fault := call.account.take("error", service=call.service, operation=call.operation):
+        status = fault.get("status") or models.error_status(call.service, fault["code"])
+        raise AwsError(fault["code"], fault["message"], status)
+    if call.params.get("DryRun"):
+        raise AwsError("DryRunOperation", "Request would have succeeded, but DryRun flag is set.", 412)
+
+    def handle() -> Json:
+        handler = handler_for(call)
+        if handler is None:
+            services.require_moto(call)
+            return moto_bridge.forward(call)
+        result = handler(call) or {}
+        try:
+            if operation.output_shape:
+                validate(operation.output_shape, result, limits=False)
+        except ShapeError as error:
+            raise RuntimeError(f"the reply breaks the model: {error}") from None
+        return result
+
+    return paging.paged(call, operation, lambda: idempotency.once(call, handle))

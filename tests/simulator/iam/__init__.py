@@ -1,0 +1,1 @@
+"""IAM roles, instance profiles and OIDC providers. Users, groups and customer policies are moto's."""

@@ -1,0 +1,1 @@
+"""AWS's wire protocols, seen from the server and driven by botocore's service models."""
