@@ -6,7 +6,8 @@ PYTEST := tests/sandbox pytest --numprocesses auto
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help build schema tools pins lint lint-rust lint-python test test-full test-rust
+.PHONY: help build schema sdks demo tools pins lint lint-rust lint-python lint-go lint-typescript \
+	test test-full test-rust
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -20,6 +21,15 @@ build: ## Build the plugin into bin/
 schema: build ## Write schema.json from the plugin
 	$(PLUGIN) schema > bin/schema.json && mv bin/schema.json schema.json
 
+sdks: sdk/.generated ## Generate the SDKs of all five languages from schema.json into sdk/
+
+sdk/.generated: schema.json $(shell find sdk-gen)
+	tools/run.py go -- go -C sdk-gen run . -schema ../schema.json -out ../sdk
+	@touch $@
+
+demo: build ## Create, refresh, import and destroy a cluster in the simulator
+	tests/sandbox python tests/demo.py
+
 tools: ## Install every tool that the checks need into the cache folder
 	tools/install.py all
 
@@ -27,7 +37,7 @@ pins: ## Resolve tools/requirements.in into tools/requirements.txt
 	tools/run.py bootstrap -- uv pip compile --quiet --universal --python-version 3.12 --no-header \
 		--no-annotate tools/requirements.in --output-file tools/requirements.txt
 
-lint: lint-rust lint-python ## Check the format, lints and types of all code
+lint: lint-rust lint-python lint-go lint-typescript ## Check the format, lints and types of all code
 
 lint-rust:
 	cargo fmt --all --check
@@ -38,10 +48,20 @@ lint-python:
 	tools/run.py python -- ruff format --check
 	tools/run.py python -- mypy
 
-test: test-rust build tools ## Run the Rust tests, then the end-to-end tests in the sandbox
+lint-go: sdks
+	tools/run.py go -- gofmt -d examples sdk-gen tests
+	tools/run.py go -- env GOWORK="$(CURDIR)/tests/sdks/go.work" go vet work
+
+# The link lets the checks, and an editor, find the pinned packages from anywhere in the checkout.
+lint-typescript: sdks
+	tools/run.py node -- sh -c 'ln -sfn "$$EKS_NATIVE_NODE_MODULES" node_modules'
+	tools/run.py node -- tsc --project tools/node
+	tools/run.py node -- eslint --config tools/node/eslint.config.mjs --max-warnings 0 'examples/**/*.ts' 'tests/**/*.ts'
+
+test: test-rust build tools sdks ## Run the Rust tests, then the end-to-end tests in the sandbox
 	$(PYTEST)
 
-test-full: test-rust build tools ## Run the tests with their slow, exhaustive cases too
+test-full: test-rust build tools sdks ## Run the tests with their slow, exhaustive cases too
 	$(PYTEST) --full
 
 test-rust:

@@ -16,11 +16,14 @@ from sandboxing.command import run_command
 from sandboxing.plugin import Plugin
 from sandboxing.python_sdk import python_with_sdk
 from toolchain.engines import ENGINES
+from toolchain.go import GO
+from toolchain.java import JAVA
+from toolchain.node import NODE
 from toolchain.python import PYTHON
 from toolchain.tofu import TOFU
 from toolchain.tool import InstallError, Tool, environment_with
 
-OPTIONAL_TOOLS = (TOFU,)
+OPTIONAL_TOOLS = (TOFU, GO, NODE, JAVA)
 """On PATH once `make tools` has installed them."""
 
 

@@ -4,12 +4,17 @@ from collections.abc import Sequence
 
 from toolchain.bootstrap import BOOTSTRAP
 from toolchain.engines import ENGINES
-from toolchain.go import GO
-from toolchain.python import PYTHON
+from toolchain.go import GO, GO_LIBRARIES
+from toolchain.java import JAVA
+from toolchain.node import NODE
+from toolchain.python import PULUMI_AWS, PYTHON
 from toolchain.tofu import TOFU
 from toolchain.tool import Tool
 
-TOOLS = {tool.name: tool for tool in (BOOTSTRAP, PYTHON, *ENGINES.values(), TOFU, GO)}
+TOOLS = {
+    tool.name: tool
+    for tool in (BOOTSTRAP, PYTHON, *ENGINES.values(), TOFU, GO, GO_LIBRARIES, NODE, JAVA, PULUMI_AWS)
+}
 NAMES = [*TOOLS, "all"]
 
 

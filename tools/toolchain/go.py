@@ -5,7 +5,7 @@ from pathlib import Path
 
 from toolchain import pins
 from toolchain.bootstrap import BOOTSTRAP, conda
-from toolchain.tool import CACHE, Tool, run
+from toolchain.tool import CACHE, ROOT, Tool, run
 
 VARIABLES = {
     "CGO_ENABLED": "0",
@@ -28,3 +28,16 @@ def _fill(folder: Path) -> None:
 
 
 GO = Tool("go", [*pins.GO_BOOTSTRAP, pins.GO], _fill, needs=[BOOTSTRAP], variables=lambda _: VARIABLES)
+
+
+def go(*arguments: str | Path, module: Path) -> str:
+    return run(GO.bin / "go", *arguments, cwd=module, env={**os.environ, **VARIABLES})
+
+
+# Fetched beforehand, so that the tests need no network.
+GO_LIBRARIES = Tool(
+    "go-libraries",
+    [ROOT / "sdk-gen/go.mod"],
+    lambda _: go("mod", "download", module=ROOT / "sdk-gen"),
+    needs=[GO],
+)

@@ -8,8 +8,11 @@ PYTHON = ("python==3.12.13",)
 PULUMI_3_125 = ("pulumi-core==3.125.0", "pulumi-sdk-python==3.125.0")
 TOFU = ("opentofu==1.11.5", "terraform-provider-aws==6.46.0")
 GO_BOOTSTRAP = ("go-nocgo==1.26.3",)
-NODE = ("nodejs==24.*",)
-JAVA = ("openjdk==21.*", "maven==3.9.16")
+NODE = ("nodejs==24.16.0",)
+JAVA = ("openjdk==21.0.10", "maven==3.9.16")
 
 # Pulumi needs a later Go than conda-forge has, so that Go fetches this one as a module.
 GO = "go1.27.3"
+
+# From PyPI, for type checks only.
+PULUMI_AWS = "pulumi-aws==7.51.1"

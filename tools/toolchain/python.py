@@ -37,3 +37,11 @@ def _fill(folder: Path) -> None:
 
 INTERPRETER = Tool("interpreter", pins.PYTHON, lambda folder: conda(folder, pins.PYTHON), needs=[BOOTSTRAP])
 PYTHON = Tool("python", [REQUIREMENTS], _fill, needs=[INTERPRETER])
+
+
+def _fill_pulumi_aws(folder: Path) -> None:
+    uv("pip", "install", "--python", PYTHON.bin / "python", "--no-deps", "--target", folder, pins.PULUMI_AWS)
+
+
+# Apart from the rest, because Pulumi asks for the plugin of every SDK that a program's Python has.
+PULUMI_AWS = Tool("pulumi-aws", [pins.PULUMI_AWS], _fill_pulumi_aws, needs=[PYTHON])

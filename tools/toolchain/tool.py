@@ -31,7 +31,7 @@ class Tool:
     name: str
     pins: Sequence[str | Path]
     """What decides the contents: version strings, and files that are read."""
-    fill: Callable[[Path], None]
+    fill: Callable[[Path], object]
     needs: Sequence["Tool"] = ()
     variables: Callable[[Path], Mapping[str, str]] = lambda _: {}
     """The environment that its programs need, given its folder."""
