@@ -1,0 +1,10 @@
+//! Compiles our declarations of Pulumi's wire protocol, without needing `protoc`.
+
+const FILES: [&str; 3] = ["pulumi/provider.proto", "pulumi/engine.proto", "google/rpc/status.proto"];
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!("cargo::rerun-if-changed=../../proto");
+    let descriptors = protox::compile(FILES, ["../../proto"])?;
+    tonic_prost_build::configure().btree_map(".").compile_fds(descriptors)?;
+    Ok(())
+}

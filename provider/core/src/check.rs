@@ -1,0 +1,234 @@
+//! Check: holds a value against its shape, normalises it and reports every fault at once.
+
+use crate::diff::{Sameness, satisfies};
+use crate::draft::Untyped;
+use crate::shape::{Also, Choice, Kind, Object, Property, Shape};
+use crate::{Data, Findings, Path, Urn, Value};
+
+/// Gives the normalised value, in which whatever failed is unknown, so that no rule reports a fault twice.
+pub fn check(shape: &Shape, value: &Value, findings: &mut Findings) -> Value {
+    Place { path: Path::default(), secret: false }.check(shape, value, findings)
+}
+
+/// Where in the inputs the check is.
+struct Place {
+    path: Path,
+    /// Whether the value here, or one around it, is secret.
+    secret: bool,
+}
+
+impl Place {
+    fn inner(&self, path: Path, value: &Value) -> Self {
+        Self { path, secret: self.secret || value.secret }
+    }
+
+    fn check(&self, shape: &Shape, given: &Value, findings: &mut Findings) -> Value {
+        self.normalise(shape, given, findings).unwrap_or_else(|expected| {
+            findings.fail(&self.path, format!("expected {expected}; got {}", self.describe(given)));
+            Value::UNKNOWN.derived_from(given)
+        })
+    }
+
+    fn normalise(&self, shape: &Shape, given: &Value, findings: &mut Findings) -> Result<Value, String> {
+        let value = in_own_type(shape, given)?;
+        let normalised = match (&shape.kind, &value.data) {
+            (_, Data::Unknown) | (Kind::Any, _) | (Kind::Bool, Data::Bool(_)) => return Ok(value),
+            (Kind::Integer, Data::Number(number)) if number.fract() == 0.0 => bounded(shape, *number)?,
+            (Kind::Number, Data::Number(number)) => bounded(shape, *number)?,
+            (Kind::String, Data::String(text)) => match &shape.format {
+                Some(format) => format.read(text)?.into(),
+                None => return Ok(value),
+            },
+            (Kind::Choice(choice), Data::String(text)) => self.choose(choice, text.trim(), findings)?.into(),
+            (Kind::List(item), Data::Array(items)) => Value::array(self.items(item, items, findings)),
+            (Kind::Set(item), Data::Array(items)) => Value::array(distinct(item, self.items(item, items, findings))),
+            (Kind::Map { keys, values }, Data::Object(_)) => {
+                Value::object(value.entries().filter(|(_, entry)| !entry.is_null()).map(|(key, entry)| {
+                    let place = self.inner(self.path.key(key), entry);
+                    let key = keys.map_or(Ok(key.to_owned()), |format| format.read(key)).unwrap_or_else(|expected| {
+                        findings.fail(&place.path, format!("expected as the key {expected}"));
+                        key.to_owned()
+                    });
+                    (key, place.check(values, entry, findings))
+                }))
+            }
+            (Kind::Object(object), Data::Object(_)) => self.object(object, &value, findings),
+            _ => return Err(expected_type(shape)),
+        };
+        // An unknown item may yet turn out absent or repeated.
+        let count = normalised.children().filter(|item| !item.contains_unknown()).count();
+        match shape.bounds {
+            Some((_, max)) if count > 0 && count as i64 > max => Err(format!("at most {max} items, not {count}")),
+            _ => Ok(normalised.in_place_of(&value)),
+        }
+    }
+
+    fn items(&self, shape: &Shape, items: &[Value], findings: &mut Findings) -> Vec<Value> {
+        let check = |(index, item)| self.inner(self.path.index(index), item).check(shape, item, findings);
+        items.iter().enumerate().map(check).collect()
+    }
+
+    fn choose<'t>(&self, choice: &Choice, text: &'t str, findings: &mut Findings) -> Result<&'t str, String> {
+        let listed = choice.values.join(", ");
+        match choice.values.iter().find(|value| value.eq_ignore_ascii_case(text)) {
+            Some(_) if choice.values.contains(&text) => {}
+            Some(_) if self.secret => return Err(format!("one of {listed}, in that case")),
+            Some(value) => return Err(format!("{value:?}, in that case")),
+            None if !choice.open || text.is_empty() => return Err(format!("one of {listed}")),
+            None => {
+                let shown = self.describe(&text.into());
+                findings.warn(&self.path, format!("{shown} is not one of {listed}. It is passed on in case it is new"));
+            }
+        }
+        Ok(text)
+    }
+
+    fn object(&self, object: &Object, given: &Value, findings: &mut Findings) -> Value {
+        let mut checked = Value::new(Data::Object(Default::default()));
+        // The engine and the provider keep notes in top-level keys that begin with two underscores.
+        let is_note = |key: &str| self.path.steps().is_empty() && key.starts_with("__");
+        for (key, value) in given.entries().filter(|(key, value)| !value.is_null() && !is_note(key)) {
+            let place = self.inner(self.path.key(key), value);
+            match object.properties.iter().find(|property| property.name == key) {
+                Some(property) if !property.is_input() => findings.fail(&place.path, "is an output and cannot be set"),
+                Some(property) if value.as_str() == Some("") && !property.is_required() => {}
+                Some(property) => {
+                    let place = Place { secret: place.secret || property.secret, ..place };
+                    checked.set(key, place.check(&property.shape, value, findings).secret_if(property.secret));
+                }
+                None => {
+                    let meant = closest(object, key);
+                    findings.fail(&place.path, no_such_property(object, meant));
+                    if let Some(meant) = meant.filter(|meant| given.at(meant).is_null()) {
+                        checked.set(meant, Value::UNKNOWN);
+                    }
+                }
+            }
+        }
+        for property in &object.properties {
+            self.presence(property, &mut checked, findings);
+        }
+        let draft = Untyped::placed(&checked, self.path.clone(), self.secret);
+        object.rules.iter().for_each(|rule| findings.add(rule(&draft)));
+        checked
+    }
+
+    /// Whether the property may be, or must be, in `object`.
+    fn presence(&self, property: &Property, object: &mut Value, findings: &mut Findings) {
+        let path = self.path.key(property.name);
+        let is_set = |object: &Value, name| !object.at(name).is_blank() && !object.at(name).is_unknown();
+        let value = object.at(property.name);
+        // An empty object has already been told which of its own properties it lacks.
+        let missing = if property.shape.is_record() { value.is_null() } else { value.is_blank() };
+        if property.is_required() && missing {
+            findings.fail(&path, format!("is required; expected {}", expected_type(&property.shape)));
+            object.set(property.name, Value::UNKNOWN);
+        } else if is_set(object, property.name) {
+            if let Some(other) = property.conflicts.iter().find(|other| is_set(object, other)) {
+                findings.fail(&path, format!("cannot be set together with {}; keep one", self.path.key(other)));
+            }
+            if let Some((_, reason)) = property.ignored_if.as_ref().filter(|_| property.is_out_of_effect(object)) {
+                findings.warn(&path, format!("has no effect {reason}"));
+            }
+        }
+    }
+
+    fn describe(&self, value: &Value) -> String {
+        let quotable = !self.secret && !value.secret;
+        match &value.data {
+            Data::String(text) if quotable && text.len() <= 120 && !text.trim().contains('\n') => format!("{text:?}"),
+            Data::Number(number) if quotable => format!("the number {number}"),
+            Data::Bool(flag) if quotable => flag.to_string(),
+            Data::String(_) if quotable => "a long string".into(),
+            Data::String(_) => "a secret string".into(),
+            Data::Number(_) => "a secret number".into(),
+            Data::Bool(_) => "a secret boolean".into(),
+            Data::Array(_) => "a list".into(),
+            Data::Object(_) => "an object".into(),
+            Data::Null | Data::Unknown => "nothing".into(),
+            Data::Unsupported => "an asset, an archive or a number that is not finite".into(),
+            Data::Reference(reference) => {
+                let urn = Urn(reference.urn.clone());
+                let (name, token) = (urn.name(), urn.token());
+                format!("the resource {name:?} ({token}). Pass one of its outputs, such as `.arn` or `.name`")
+            }
+        }
+    }
+}
+
+/// Resolves a resource to its ID, and a second spelling to the property's own type.
+fn in_own_type(shape: &Shape, given: &Value) -> Result<Value, String> {
+    let also = shape.format.and_then(|format| format.also);
+    let takes_text = matches!(shape.kind, Kind::String) || matches!(also, Some((Also::Resource, _)));
+    let value = match &given.data {
+        Data::Reference(reference) if takes_text => {
+            reference.id.as_deref().unwrap_or(given).clone().derived_from(given)
+        }
+        _ => given.clone(),
+    };
+    match also {
+        Some(_) if value.contains_unknown() => Ok(Value::UNKNOWN.derived_from(&value)),
+        Some((_, convert)) => Ok(convert(&value)?.derived_from(&value)),
+        None => Ok(value),
+    }
+}
+
+fn bounded(shape: &Shape, number: f64) -> Result<Value, String> {
+    match shape.bounds {
+        Some((min, max)) if !(min as f64..=max as f64).contains(&number) => {
+            Err(format!("{} from {min} to {max}", expected_type(shape)))
+        }
+        _ => Ok(Value::new(Data::Number(number))),
+    }
+}
+
+/// Without repetitions. What was secret in one of them stays so.
+fn distinct(shape: &Shape, items: Vec<Value>) -> Vec<Value> {
+    let same = |a: &Value, b: &Value| satisfies(shape, a, b).max(satisfies(shape, b, a)) == Sameness::Same;
+    let mut kept: Vec<Value> = Vec::new();
+    for item in items {
+        match kept.iter_mut().find(|earlier| same(earlier, &item)) {
+            Some(earlier) => *earlier = earlier.clone().derived_from(&item),
+            None => kept.push(item),
+        }
+    }
+    kept
+}
+
+fn expected_type(shape: &Shape) -> String {
+    let own = match &shape.kind {
+        Kind::Bool => "true or false".into(),
+        Kind::Integer => "a whole number".into(),
+        Kind::Number => "a number".into(),
+        Kind::String => shape.format.and_then(|format| format.expected()).unwrap_or("a string").into(),
+        Kind::Choice(choice) => format!("one of {}", choice.values.join(", ")),
+        Kind::List(item) | Kind::Set(item) => format!("a list, each item {}", expected_type(item)),
+        Kind::Map { values, .. } => format!("a map, each value {}", expected_type(values)),
+        Kind::Object(object) => format!("an object with {}", input_names(object).collect::<Vec<_>>().join(", ")),
+        Kind::Any => "a value".into(),
+    };
+    match shape.format.and_then(|format| format.also) {
+        Some((Also::Integer, _)) => format!("{own}, or a whole number"),
+        Some((Also::Document, _)) => format!("{own}, or an object"),
+        Some((Also::Resource, _)) => format!("a string, a resource, or {own}"),
+        Some((Also::String, _)) | None => own,
+    }
+}
+
+fn input_names(object: &Object) -> impl Iterator<Item = &'static str> {
+    object.properties.iter().filter(|property| property.is_input()).map(|property| property.name)
+}
+
+/// The property that `key` is most likely a misspelling of.
+fn closest(object: &Object, key: &str) -> Option<&'static str> {
+    let key = key.replace(['_', '-'], "").to_lowercase();
+    let scored = input_names(object).map(|name| (strsim::jaro_winkler(&key, &name.to_lowercase()), name));
+    scored.filter(|(score, _)| *score > 0.88).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}
+
+fn no_such_property(object: &Object, meant: Option<&str>) -> String {
+    match meant {
+        Some(meant) => format!("there is no such property; did you mean {meant}?"),
+        None => format!("there is no such property; expected {}", input_names(object).collect::<Vec<_>>().join(", ")),
+    }
+}

@@ -1,0 +1,61 @@
+//! Provider configuration, which reaches a provider with everything but strings encoded as JSON.
+
+use crate::diff::{Scope, Sides, changes, target};
+use crate::shape::{Kind, Shape};
+use crate::{Findings, Path, Value, check};
+
+/// What the engine adds to a provider's configuration for its own use.
+const ENGINE_KEYS: [&str; 2] = ["version", "pluginDownloadURL"];
+
+/// Decodes and checks the configuration.
+pub fn read(shape: &Shape, given: &Value, findings: &mut Findings) -> Value {
+    let settings = given.entries().filter(|(key, _)| !ENGINE_KEYS.contains(key));
+    let decoded = settings.map(|(key, value)| match shape.property(key) {
+        Some(property) => (key, decode(&property.shape, value)),
+        None => (key, value.clone()),
+    });
+    check(shape, &Value::object(decoded), findings)
+}
+
+fn decode(shape: &Shape, value: &Value) -> Value {
+    let encoded = value.as_str().filter(|_| !matches!(shape.kind, Kind::String | Kind::Choice(_)));
+    match encoded.and_then(|text| serde_json::from_str::<serde_json::Value>(text).ok()) {
+        Some(json) => in_camel_case(shape, &json.into()).derived_from(value),
+        None => value.clone(),
+    }
+}
+
+/// Python encodes a dictionary with the snake-case keys that its SDK asks for.
+fn in_camel_case(shape: &Shape, value: &Value) -> Value {
+    match &shape.kind {
+        Kind::List(item) | Kind::Set(item) if !value.items().is_empty() => {
+            Value::array(value.items().iter().map(|value| in_camel_case(item, value)))
+        }
+        Kind::Object(object) if value.entries().next().is_some() => {
+            Value::object(value.entries().map(|(key, entry)| {
+                let squeezed = key.replace('_', "");
+                let is_meant = |name: &str| name == key || (squeezed != key && name.eq_ignore_ascii_case(&squeezed));
+                match object.properties.iter().find(|property| is_meant(property.name)) {
+                    Some(property) => (property.name, in_camel_case(&property.shape, entry)),
+                    None => (key, entry.clone()),
+                }
+            }))
+        }
+        _ => value.clone(),
+    }
+}
+
+/// The configuration as it was given, for the engine to store, with each setting that holds a secret marked.
+pub fn with_secrets_marked(given: &Value, checked: &Value) -> Value {
+    Value::object(given.entries().map(|(key, value)| (key, value.clone().secret_if(checked.at(key).contains_secret()))))
+}
+
+/// The settings that differ in meaning. None of them ever replaces a provider, since that replaces all its resources.
+pub fn changed_settings(shape: &Shape, old: &Value, new: &Value) -> Vec<Path> {
+    let [actual, wanted] = &[old, new].map(|given| read(shape, given, &mut Findings::default()));
+    let target = target(shape, Sides { previous: actual, wanted, actual }, Scope::Edits);
+    let changes = changes(shape, actual, &target);
+    let of_engine = ENGINE_KEYS.into_iter().filter(|key| old.at(key).data != new.at(key).data);
+    let keys = changes.iter().map(|change| change.path.property()).chain(of_engine);
+    keys.map(|key| Path::default().key(key)).collect()
+}

@@ -1,0 +1,94 @@
+//! What a handler has at hand: its client, the user's attention, and the limits on how long it may take.
+
+use std::ops::Deref;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::grpc::{Log, Severity};
+use crate::secrecy::Redactor;
+use crate::{Error, Findings, Result, Urn, Wait};
+
+/// One operation on one resource. It dereferences to the client.
+pub struct Context<C> {
+    pub(crate) client: Arc<C>,
+    pub(crate) urn: Urn,
+    pub(crate) log: Log,
+    pub(crate) redactor: Redactor,
+    pub(crate) cancellation: CancellationToken,
+    pub(crate) started: Instant,
+    pub(crate) timeout: Duration,
+}
+
+impl<C> Deref for Context<C> {
+    type Target = C;
+
+    fn deref(&self) -> &C {
+        &self.client
+    }
+}
+
+impl<C> Context<C> {
+    pub async fn warn(&self, message: impl AsRef<str>) {
+        self.log.send(Severity::Warning, &self.urn, self.redactor.redact(message.as_ref())).await;
+    }
+
+    /// Shows a line beside the resource until the next one takes its place.
+    pub async fn status(&self, message: impl AsRef<str>) {
+        self.log.send(Severity::Status, &self.urn, self.redactor.redact(message.as_ref())).await;
+    }
+
+    /// Shows the warnings among `findings`, and fails if there are failures.
+    pub async fn report(&self, findings: &Findings) -> Result<()> {
+        for warning in &findings.warnings {
+            self.warn(warning.to_string()).await;
+        }
+        findings.to_result()
+    }
+
+    /// Starts to wait. `awaited` completes "waiting for ...".
+    pub fn wait_for(&self, awaited: impl Into<String>) -> Wait<'_, C> {
+        Wait::new(self, awaited.into())
+    }
+
+    /// Runs `work` until it ends, the user cancels or the time is up. Then it is dropped where it stands.
+    pub async fn bounded<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::select! {
+            // The work is asked first, so that a wait inside it can say what it was waiting for.
+            biased;
+            result = work => result,
+            () = self.cancellation.cancelled() => Err(Error::new("cancelled")),
+            () = tokio::time::sleep_until(self.started + self.timeout) => Err(Error::new(format!(
+                "timed out after {}", crate::wait::spoken(self.timeout)
+            ))),
+        }
+    }
+
+    /// The error for a create that finds its object already there. Nothing is ever adopted silently.
+    pub fn collision(&self, what: &str, id: &str) -> Error {
+        let quoted = |word: &str| format!("'{}'", word.replace('\'', r"'\''"));
+        Error::new(format!(
+            "{what} already exists. To manage it from this stack, run\n    pulumi import {} {} {}\n\
+             To make a second one, give it another name",
+            self.urn.token(),
+            quoted(self.urn.name()),
+            quoted(id)
+        ))
+    }
+
+    /// A context for a last look at the resource after this one has failed or been cancelled.
+    pub(crate) fn afterwards(&self) -> Self {
+        let timeout = Duration::from_millis(if self.cancellation.is_cancelled() { 1_200 } else { 20_000 });
+        Self {
+            client: self.client.clone(),
+            urn: self.urn.clone(),
+            log: self.log.clone(),
+            redactor: self.redactor.clone(),
+            cancellation: CancellationToken::new(),
+            started: Instant::now(),
+            timeout,
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Where a target differs from the actual value, and what each difference takes.
+
+use std::collections::BTreeSet;
+
+use crate::shape::{ChangeRule, Kind, Property, Shape, Transition};
+use crate::{Path, Value};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    pub path: Path,
+    pub transition: Transition,
+    /// False while an unknown leaves open whether anything changes.
+    pub certain: bool,
+}
+
+/// The changes from `actual` to its [`target`](super::target).
+pub fn changes(shape: &Shape, actual: &Value, target: &Value) -> Vec<Change> {
+    Walk { path: Path::default(), transition: Transition::InPlace }.changes(shape, actual, target)
+}
+
+struct Walk {
+    path: Path,
+    /// What any change here takes, by the rules of the properties passed on the way.
+    transition: Transition,
+}
+
+impl Walk {
+    fn changes(&self, shape: &Shape, actual: &Value, target: &Value) -> Vec<Change> {
+        if actual == target && !target.contains_unknown() {
+            return Vec::new();
+        }
+        let inner = |path| Self { path, transition: self.transition.clone() };
+        let parts: Vec<Change> = match &shape.kind {
+            _ if target.is_unknown() || shape.equal.is_some() => Vec::new(),
+            Kind::Object(object) => {
+                let inputs = object.properties.iter().filter(|property| property.is_input());
+                inputs.flat_map(|property| self.of_property(property, actual, target)).collect()
+            }
+            Kind::Map { values, .. } => {
+                let keys: BTreeSet<_> = actual.entries().chain(target.entries()).map(|(key, _)| key).collect();
+                let of_entry = |key| inner(self.path.key(key)).changes(values, actual.at(key), target.at(key));
+                keys.into_iter().flat_map(of_entry).collect()
+            }
+            Kind::List(item) => (0..actual.items().len().max(target.items().len()))
+                .flat_map(|index| inner(self.path.index(index)).changes(item, actual.item(index), target.item(index)))
+                .collect(),
+            _ => Vec::new(),
+        };
+        let appears_or_goes = actual.is_null() || target.is_null();
+        if !parts.is_empty() && !appears_or_goes {
+            return parts;
+        }
+        // One change for the whole, as drastic as the most drastic of its parts.
+        let whole = Change { path: self.path.clone(), transition: self.transition.clone(), certain: false };
+        let worst = parts.into_iter().max_by_key(|part| (part.transition.clone(), part.certain));
+        vec![match worst {
+            Some(Change { transition, certain, .. }) => Change { transition, certain, ..whole },
+            None => Change { certain: !target.contains_unknown(), ..whole },
+        }]
+    }
+
+    fn of_property(&self, property: &Property, actual: &Value, target: &Value) -> Vec<Change> {
+        let (actual, target) = (actual.at(property.name), target.at(property.name));
+        let own = match &property.change {
+            ChangeRule::Replace => Transition::Replace,
+            ChangeRule::Judged(judge) => judge(actual, target),
+            ChangeRule::OneWay if property.is_past(actual, target) => Transition::Refused(format!(
+                "cannot go back from {} to {}",
+                actual.as_str().unwrap_or_default(),
+                target.as_str().unwrap_or_default()
+            )),
+            ChangeRule::OneWay | ChangeRule::InPlace => Transition::InPlace,
+        };
+        let walk = Self { path: self.path.key(property.name), transition: own.max(self.transition.clone()) };
+        walk.changes(&property.shape, actual, target)
+    }
+}

@@ -1,0 +1,23 @@
+//! The diff engine: pure and total, in three steps.
+//!
+//! 1. [`observed`] is the resource as this program sees it.
+//! 2. [`target`] is what it should become: the observed value wherever nothing is to change, and otherwise the
+//!    program's.
+//! 3. [`changes`] lists where the two differ, and what each difference takes.
+//!
+//! Diff, the previewed Update and the real Update all take these steps, so they cannot disagree. Handlers get the
+//! observed value and the target as plain structs, in which `==` is equality by meaning.
+
+mod changes;
+mod equality;
+mod observed;
+mod target;
+
+pub use changes::{Change, changes};
+pub(crate) use equality::declared;
+pub use equality::{Sameness, satisfies};
+pub use observed::observed;
+pub use target::{Scope, Sides, target};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,38 @@
+//! Functions: questions that a program asks of the service.
+
+use futures::future::BoxFuture;
+
+use crate::shape::Shape;
+use crate::{Client, Context, Error, Result, Shaped, Value};
+
+/// A function. The struct holds its arguments, and its doc comment describes the function.
+pub trait Function: Shaped {
+    type Client: Client;
+    type Output: Shaped;
+
+    /// The module and the name, as in `eks:getCluster`.
+    const TOKEN: &'static str;
+
+    fn call(self, cx: &Context<Self::Client>) -> impl Future<Output = Result<Self::Output>> + Send;
+}
+
+/// A function with its types erased.
+pub(crate) struct FunctionType<C> {
+    pub token: &'static str,
+    pub arguments: Shape,
+    pub result: Shape,
+    pub call: for<'a> fn(&'a Context<C>, &'a Value) -> BoxFuture<'a, Result<Value>>,
+}
+
+impl<C: Client> FunctionType<C> {
+    pub fn of<F: Function<Client = C>>() -> Self {
+        Self {
+            token: F::TOKEN,
+            arguments: F::shape(),
+            result: F::Output::shape(),
+            call: |cx, arguments| {
+                Box::pin(async move { Ok(F::from_value(arguments).map_err(Error::from)?.call(cx).await?.to_value()) })
+            },
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Messages to the user, which go through the engine so that they appear beside their resource.
+
+use std::sync::{Arc, OnceLock};
+
+use tonic::transport::{Channel, Endpoint};
+
+use super::proto::engine_client::EngineClient;
+use super::proto::{LogRequest, LogSeverity};
+use crate::Urn;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Severity {
+    Status,
+    Warning,
+}
+
+#[derive(Clone, Default)]
+pub struct Log(Arc<OnceLock<Channel>>);
+
+impl Log {
+    /// The engine may give its address on the command line, in Handshake and in Attach. It is always the same.
+    pub fn attach(&self, address: &str) {
+        if let (false, Ok(endpoint)) = (address.is_empty(), Endpoint::from_shared(format!("http://{address}"))) {
+            self.0.get_or_init(|| endpoint.connect_lazy());
+        }
+    }
+
+    /// With no engine to hear it, a warning goes to standard error.
+    pub async fn send(&self, severity: Severity, urn: &Urn, message: String) {
+        let ephemeral = severity == Severity::Status;
+        let request = LogRequest {
+            severity: if ephemeral { LogSeverity::Info } else { LogSeverity::Warning }.into(),
+            message: message.clone(),
+            urn: urn.0.clone(),
+            ephemeral,
+        };
+        let delivered = match self.0.get() {
+            Some(channel) => EngineClient::new(channel.clone()).log(request).await.is_ok(),
+            None => false,
+        };
+        if !delivered && !ephemeral {
+            eprintln!("warning: {message}");
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! The gRPC edge: the plugin's process, the service that the engine calls, and the engine's log.
+
+mod log;
+mod replies;
+mod service;
+
+use std::io::Write;
+use std::net::Ipv4Addr;
+
+pub(crate) use log::{Log, Severity};
+use tonic::transport::Server;
+use tonic::transport::server::TcpIncoming;
+
+use crate::{Client, Provider};
+
+#[allow(clippy::all)]
+mod proto {
+    tonic::include_proto!("pulumirpc");
+
+    pub mod google_rpc {
+        tonic::include_proto!("google.rpc");
+    }
+}
+
+/// Pulumi's own limit on a message. tonic's is 4 MiB.
+const MAX_MESSAGE_BYTES: usize = 400 * 1024 * 1024;
+
+/// Serves the provider on a free loopback port until the engine ends the process.
+///
+/// Without an `engine_address` it waits to be attached to, as with `PULUMI_DEBUG_PROVIDERS`.
+pub async fn serve<C: Client>(provider: Provider<C>, engine_address: Option<&str>) -> std::io::Result<()> {
+    let incoming = TcpIncoming::bind((Ipv4Addr::LOCALHOST, 0).into())?.with_nodelay(Some(true));
+    // The engine takes the first line of output for the port.
+    writeln!(std::io::stdout(), "{}", incoming.local_addr()?.port())?;
+
+    let service = service::Service::new(provider, engine_address);
+    let service = proto::resource_provider_server::ResourceProviderServer::new(service);
+    let service = service.max_decoding_message_size(MAX_MESSAGE_BYTES);
+    Server::builder().serve_with_incoming(service, incoming).await.map_err(std::io::Error::other)
+}

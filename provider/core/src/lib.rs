@@ -1,0 +1,41 @@
+//! The Pulumi side of a provider. It knows the protocol, and nothing of any cloud.
+//!
+//! A request goes one way: wire → [`Value`] → [`check`] → [`diff`] → a typed handler of a [`Resource`] → read back →
+//! wire. All that is particular to a property is declared once, on a field of a struct that derives [`Shaped`].
+
+// Lets the derive macro's paths resolve inside this crate too.
+extern crate self as provider_core;
+
+mod check;
+mod config;
+mod context;
+pub mod diff;
+mod draft;
+mod error;
+mod function;
+mod grpc;
+mod lifecycle;
+mod provider;
+mod resource;
+mod schema;
+mod secrecy;
+pub mod shape;
+#[cfg(test)]
+mod testing;
+mod urn;
+mod value;
+mod wait;
+
+pub use check::check;
+pub use context::Context;
+pub use draft::{Draft, Findings, NotYetKnown, Objection, Problem, Rule, Verdict};
+pub use error::{Error, Result};
+pub use function::Function;
+pub use grpc::serve;
+pub use provider::{Client, Package, Place, Provider};
+pub use provider_derive::Shaped;
+pub use resource::{Edit, Replacement, Resource, Review, Timeouts, Tripwire, Update};
+pub use shape::{Also, Format, Shaped, Transition};
+pub use urn::Urn;
+pub use value::{Data, Path, PathPattern, Reference, Step, Value};
+pub use wait::Wait;

@@ -1,0 +1,126 @@
+//! A resource with its type erased, so that the lifecycle is compiled once.
+
+use std::marker::PhantomData;
+
+use futures::future::BoxFuture;
+
+use crate::shape::Shape;
+use crate::{Client, Context, Draft, Edit, Findings, Replacement, Resource, Result, Review};
+use crate::{Timeouts, Tripwire, Update, Value, Verdict};
+
+pub struct ResourceType<C> {
+    pub token: &'static str,
+    pub id_form: &'static str,
+    pub shape: Shape,
+    pub timeouts: Timeouts,
+    pub guard: Option<&'static str>,
+    pub tripwire: Option<Tripwire>,
+    pub(super) outputs_changed_by: fn(&str) -> &'static [&'static str],
+    pub(super) handlers: Box<dyn Handlers<C>>,
+}
+
+impl<C: Client> ResourceType<C> {
+    pub fn of<R: Resource<Client = C>>() -> Self {
+        Self {
+            token: R::TOKEN,
+            id_form: R::ID_FORM,
+            shape: R::shape(),
+            timeouts: R::TIMEOUTS,
+            guard: R::REPLACEMENT_GUARD,
+            tripwire: R::TRIPWIRE,
+            outputs_changed_by: R::outputs_changed_by,
+            handlers: Box::new(Typed::<R>(PhantomData)),
+        }
+    }
+}
+
+type Pending<'a, T> = BoxFuture<'a, Result<T>>;
+
+/// The methods of [`Resource`], on value trees.
+pub(super) trait Handlers<C>: Send + Sync {
+    fn create<'a>(&self, cx: &'a Context<C>, wanted: &'a Value) -> Pending<'a, String>;
+    fn read<'a>(&self, cx: &'a Context<C>, id: &'a str) -> Pending<'a, Option<Value>>;
+    fn update<'a>(&self, cx: &'a Context<C>, id: &'a str, update: Update<'a, Value>) -> Pending<'a, ()>;
+    fn delete<'a>(&self, cx: &'a Context<C>, id: &'a str, state: &'a Value) -> Pending<'a, ()>;
+    fn settle<'a>(&self, cx: &'a Context<C>, id: &'a str) -> Pending<'a, ()>;
+    fn await_ready<'a>(&self, cx: &'a Context<C>, id: &'a str, wanted: &'a Value) -> Pending<'a, ()>;
+    fn review<'a>(
+        &self,
+        cx: &'a Context<C>,
+        previous: Option<&'a Value>,
+        wanted: &'a Value,
+        replaced: Option<(Replacement, Value)>,
+    ) -> BoxFuture<'a, Verdict>;
+    fn judge_creation(&self, wanted: &Value, findings: &mut Findings);
+    fn judge_edit(&self, live: &Value, target: &Value, wanted: &Value, findings: &mut Findings);
+    fn id_of(&self, inputs: &Value) -> Option<String>;
+    fn has_failed(&self, state: &Value) -> bool;
+    fn declarable(&self, live: &Value) -> Result<Value>;
+}
+
+struct Typed<R>(PhantomData<R>);
+
+impl<R: Resource> Handlers<R::Client> for Typed<R> {
+    fn create<'a>(&self, cx: &'a Context<R::Client>, wanted: &'a Value) -> Pending<'a, String> {
+        Box::pin(async move { R::create(cx, &R::from_value(wanted)?).await })
+    }
+
+    fn read<'a>(&self, cx: &'a Context<R::Client>, id: &'a str) -> Pending<'a, Option<Value>> {
+        Box::pin(async move { Ok(R::read(cx, id).await?.as_ref().map(R::to_value)) })
+    }
+
+    fn update<'a>(&self, cx: &'a Context<R::Client>, id: &'a str, update: Update<'a, Value>) -> Pending<'a, ()> {
+        Box::pin(async move {
+            let (live, target) = (&R::from_value(update.live)?, &R::from_value(update.target)?);
+            let (wanted, finishing) = (&R::from_value(update.wanted)?, update.finishing);
+            R::update(cx, id, Update { live, target, wanted, finishing }).await
+        })
+    }
+
+    fn delete<'a>(&self, cx: &'a Context<R::Client>, id: &'a str, state: &'a Value) -> Pending<'a, ()> {
+        Box::pin(async move { R::delete(cx, id, &R::from_value(state)?).await })
+    }
+
+    fn settle<'a>(&self, cx: &'a Context<R::Client>, id: &'a str) -> Pending<'a, ()> {
+        Box::pin(R::settle(cx, id))
+    }
+
+    fn await_ready<'a>(&self, cx: &'a Context<R::Client>, id: &'a str, wanted: &'a Value) -> Pending<'a, ()> {
+        Box::pin(async move { R::await_ready(cx, id, &R::from_value(wanted)?).await })
+    }
+
+    fn review<'a>(
+        &self,
+        cx: &'a Context<R::Client>,
+        previous: Option<&'a Value>,
+        wanted: &'a Value,
+        replaced: Option<(Replacement, Value)>,
+    ) -> BoxFuture<'a, Verdict> {
+        let previous = previous.and_then(|previous| R::from_value(previous).ok());
+        let replaced = replaced.and_then(|(order, live)| Some((order, R::from_value(&live).ok()?)));
+        Box::pin(R::review(cx, Review { previous, wanted: Draft::root(wanted), replaced }))
+    }
+
+    fn judge_creation(&self, wanted: &Value, findings: &mut Findings) {
+        R::CREATION_RULES.iter().for_each(|rule| findings.add(rule(&Draft::root(wanted))));
+    }
+
+    fn judge_edit(&self, live: &Value, target: &Value, wanted: &Value, findings: &mut Findings) {
+        if let Ok(live) = &R::from_value(live) {
+            let edit = Edit { live, target: Draft::root(target), wanted: Draft::root(wanted) };
+            R::EDIT_RULES.iter().for_each(|rule| findings.add(rule(&edit)));
+        }
+    }
+
+    fn id_of(&self, inputs: &Value) -> Option<String> {
+        R::id_of(&R::from_value(inputs).ok()?)
+    }
+
+    fn has_failed(&self, state: &Value) -> bool {
+        R::from_value(state).is_ok_and(|state| state.has_failed())
+    }
+
+    fn declarable(&self, live: &Value) -> Result<Value> {
+        Ok(R::from_value(live)?.declarable().to_value())
+    }
+}

@@ -1,0 +1,17 @@
+//! The life of a resource, written once for all of them: Check, Diff, Create, Read, Update and Delete on value trees.
+
+mod apply;
+mod check;
+mod handlers;
+mod naming;
+mod notes;
+mod plan;
+mod preview;
+mod read;
+
+pub(crate) use apply::Failure;
+pub(crate) use check::CheckRequest;
+pub(crate) use handlers::ResourceType;
+pub(crate) use naming::Naming;
+pub(crate) use notes::Stored;
+pub(crate) use plan::Plan;

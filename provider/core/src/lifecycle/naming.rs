@@ -1,0 +1,80 @@
+//! Physical names for resources whose program gives none.
+
+use crate::shape::{Property, Shape};
+use crate::{Findings, Path, Value};
+
+/// The length of the random end of a generated name.
+const SUFFIX: usize = 8;
+
+/// What the stack's `pulumi:autonaming` setting asks for.
+pub enum Naming {
+    /// The resource's name in the program, and a suffix made from these bytes.
+    Random {
+        logical_name: String,
+        seed: Vec<u8>,
+    },
+    Proposed(String),
+    Disabled,
+}
+
+impl Naming {
+    /// Fills in the name if `inputs` leave it out, and says whether they did.
+    ///
+    /// A resource keeps the name that it has, unless that lacks a prefix that is asked for. A replacement comes with
+    /// no `previous` inputs, and so gets a new one.
+    pub(super) fn apply(&self, shape: &Shape, previous: &Value, inputs: &mut Value, findings: &mut Findings) -> bool {
+        let Some(property) = shape.properties().iter().find(|property| property.auto_name.is_some()) else {
+            return false;
+        };
+        let (key, prefix_key) = (property.name, format!("{}Prefix", property.name));
+        let path = Path::default().key(key);
+        let given_prefix = inputs.at(&prefix_key).clone();
+        // Check reports a prefix that is malformed.
+        let prefix = match (given_prefix.as_str(), shape.property(&prefix_key).and_then(|p| p.shape.format)) {
+            _ if given_prefix.is_blank() => Some(String::new()),
+            (Some(text), Some(format)) => format.read(text).ok(),
+            _ => None,
+        };
+        let fits =
+            |name: &Value| name.as_str().zip(prefix.as_ref()).map(|(name, start)| name.trim().starts_with(start));
+
+        if !inputs.at(key).is_blank() {
+            if fits(inputs.at(key)) == Some(false) {
+                findings.fail(&path, format!("cannot be set together with {prefix_key}; keep one"));
+            }
+            return false;
+        }
+        let name = match (self, &prefix) {
+            (_, None) => Value::UNKNOWN,
+            _ if fits(previous.at(key)) == Some(true) => previous.at(key).clone(),
+            (Self::Random { seed, .. }, Some(prefix)) if !prefix.is_empty() => {
+                format!("{prefix}{}", suffix(seed)).into()
+            }
+            (_, Some(prefix)) if !prefix.is_empty() => format!("{prefix}{}", suffix(&[])).into(),
+            (Self::Random { logical_name, seed }, _) => from_logical_name(property, logical_name, seed).into(),
+            (Self::Proposed(name), _) => name.as_str().into(),
+            (Self::Disabled, _) => {
+                findings.fail(&path, "is required, because this stack's pulumi:autonaming setting is disabled");
+                Value::UNKNOWN
+            }
+        };
+        inputs.set(key, name.derived_from(&given_prefix));
+        true
+    }
+}
+
+fn from_logical_name(property: &Property, logical_name: &str, seed: &[u8]) -> String {
+    let room = property.auto_name.unwrap_or_default().saturating_sub(SUFFIX + 1);
+    let suffix = suffix(seed);
+    let named = |stem: &str| {
+        let plain = stem.chars().map(|c| if c.is_ascii_alphanumeric() || c == '_' { c } else { '-' });
+        format!("{}-{suffix}", plain.take(room).collect::<String>())
+    };
+    // Some kinds of name may not begin the way that this one does.
+    let is_allowed = |name: &String| property.shape.format.is_none_or(|format| format.read(name).is_ok());
+    Some(named(logical_name)).filter(is_allowed).unwrap_or_else(|| named(&format!("pulumi-{logical_name}")))
+}
+
+fn suffix(seed: &[u8]) -> String {
+    format!("{:0SUFFIX$x}", seed.first_chunk().map_or_else(rand::random, |bytes| u32::from_be_bytes(*bytes)))
+}

@@ -1,0 +1,117 @@
+//! The provider's own notes in a resource's stored inputs and outputs. They are part of the state format.
+
+use crate::{Error, Place, Result, Shaped, Value};
+
+/// The CLI does not display keys that begin with two underscores.
+const KEY: &str = "__native";
+
+/// The version of the state format that this provider writes.
+const FORMAT: i32 = 1;
+
+/// Notes in checked inputs.
+#[derive(Shaped, Default)]
+pub struct InputNotes {
+    /// The version of the state format.
+    format: i32,
+    /// Set when the program leaves the name to the provider, so that a replacement gets another.
+    pub generated_name: Option<bool>,
+    /// Set when these inputs were read from the service, and no program has been applied to them yet.
+    pub imported: Option<bool>,
+}
+
+/// Notes in outputs.
+#[derive(Shaped, Default)]
+pub struct StateNotes {
+    /// The version of the state format.
+    format: i32,
+    /// Where the resource is.
+    pub place: Place,
+    /// Set until the resource has been ready once.
+    pub creating: Option<bool>,
+    /// Set after an operation that was cut short: the inputs that did take effect. Some engines store the inputs that
+    /// were asked for instead.
+    pub applied: Option<Value>,
+}
+
+impl InputNotes {
+    pub fn of(inputs: &Value) -> Self {
+        Self::from_value(inputs.at(KEY)).unwrap_or_default()
+    }
+
+    /// Whether these inputs come from this provider.
+    pub fn are_in(inputs: &Value) -> bool {
+        !inputs.at(KEY).is_null()
+    }
+
+    pub fn for_import() -> Self {
+        Self { imported: Some(true), ..Self::default() }
+    }
+
+    pub fn for_program(generated_name: bool) -> Self {
+        Self { generated_name: generated_name.then_some(true), ..Self::default() }
+    }
+
+    pub fn add_to(self, mut inputs: Value) -> Value {
+        inputs.set(KEY, Self { format: FORMAT, ..self }.to_value());
+        inputs
+    }
+}
+
+impl StateNotes {
+    pub fn of(state: &Value) -> Self {
+        Self::from_value(state.at(KEY)).unwrap_or_default()
+    }
+
+    pub fn new(place: Place, creating: bool, applied: Option<Value>) -> Self {
+        Self { format: FORMAT, place, creating: creating.then_some(true), applied }
+    }
+
+    pub fn add_to(self, mut state: Value) -> Value {
+        state.set(KEY, Self { format: FORMAT, ..self }.to_value());
+        state
+    }
+}
+
+/// What the engine keeps of a resource.
+pub struct Stored {
+    pub inputs: Value,
+    pub state: Value,
+}
+
+impl Stored {
+    /// The inputs that the resource was last brought in line with.
+    pub(super) fn previous(&self) -> &Value {
+        self.state.at(KEY).get("applied").unwrap_or(&self.inputs)
+    }
+
+    pub(super) fn is_unfinished(&self) -> bool {
+        StateNotes::of(&self.state).applied.is_some()
+    }
+
+    pub(super) fn is_being_created(&self) -> bool {
+        StateNotes::of(&self.state).creating.is_some()
+    }
+
+    pub(super) fn is_imported(&self) -> bool {
+        InputNotes::of(self.previous()).imported.is_some()
+    }
+
+    /// Fails unless this version can read the state, and the resource is where the client points. Elsewhere it would
+    /// look deleted, or another of the same name would be changed in its stead.
+    pub(super) fn ensure_is_at(&self, place: &Place) -> Result<()> {
+        let notes = StateNotes::of(&self.state);
+        if notes.format > FORMAT {
+            let found = notes.format;
+            let message = format!("this resource's state has format {found}, and this version reads up to {FORMAT}");
+            return Err(Error::new(message).advise("Upgrade the provider"));
+        }
+        match notes.place.iter().find(|(aspect, recorded)| place.get(*aspect) != Some(recorded)) {
+            None => Ok(()),
+            Some((aspect, recorded)) => Err(Error::new(format!(
+                "this resource is in {aspect} {recorded}, but the provider is set to {aspect} {}",
+                place.get(aspect).map_or("", String::as_str)
+            ))
+            .advise("Nothing was changed. Point the provider back; to move the resource, create a new one there")),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Plans: what an edit changes, whether it replaces, and whether it is refused.
+
+use super::notes::InputNotes;
+use super::{ResourceType, Stored};
+use crate::diff::{Change, Scope, Sides, changes, observed, target};
+use crate::shape::{Identity, Transition};
+use crate::{Client, Data, Findings, Path, PathPattern, Replacement, Value};
+
+pub struct Plan {
+    /// The resource as the program sees it.
+    pub actual: Value,
+    pub target: Value,
+    pub changes: Vec<Change>,
+    pub replacement: Option<Replacement>,
+    /// Whether an operation was cut short, so that Update has work to do whatever the changes are.
+    pub unfinished: bool,
+}
+
+impl Plan {
+    /// The replacement, if it does not hang on an unknown.
+    pub(super) fn certain_replacement(&self) -> Option<Replacement> {
+        self.replacement.filter(|_| self.changes.iter().any(|c| c.certain && c.transition == Transition::Replace))
+    }
+}
+
+impl<C: Client> ResourceType<C> {
+    /// The plan as far as stored state can tell. It asks nothing of the service and cannot fail.
+    pub fn diff(&self, stored: &Stored, wanted: &Value, ignored: &[PathPattern]) -> Plan {
+        self.plan(stored, &stored.state, wanted, ignored, Scope::Edits)
+    }
+
+    pub(super) fn plan(
+        &self,
+        stored: &Stored,
+        live: &Value,
+        wanted: &Value,
+        ignored: &[PathPattern],
+        scope: Scope,
+    ) -> Plan {
+        let previous = stored.previous();
+        let actual = self.observe(stored, live, wanted);
+        let mut target = target(&self.shape, Sides { previous, wanted, actual: &actual }, scope);
+        ignored.iter().for_each(|pattern| pattern.copy(&actual, &mut target));
+        let mut changes = changes(&self.shape, &actual, &target);
+
+        let failed = stored.is_being_created() && self.handlers.has_failed(live);
+        if failed {
+            // The engine replaces only for a named property.
+            changes.push(Change {
+                path: Path::default().key("status"),
+                transition: Transition::Replace,
+                certain: true,
+            });
+        }
+        let permitted = failed || self.guard.is_none_or(|guard| wanted.at(guard).data == Data::Bool(true));
+        let replaces = permitted && changes.iter().any(|change| change.transition == Transition::Replace);
+        let replacement = replaces.then(|| self.order_of_replacement(&actual, wanted));
+        Plan { actual, target, changes, replacement, unfinished: stored.is_unfinished() }
+    }
+
+    /// The resource as it is seen by a program that goes from the stored inputs to `wanted`.
+    pub(super) fn observe(&self, stored: &Stored, live: &Value, wanted: &Value) -> Value {
+        // What an import found is not the program's until the program says so.
+        let previous = if stored.is_imported() { wanted } else { stored.previous() };
+        observed(&self.shape, live, &[wanted, previous], &stored.state)
+    }
+
+    /// The old resource must go first if the new one might have the same identity.
+    fn order_of_replacement(&self, actual: &Value, wanted: &Value) -> Replacement {
+        let parts = self.shape.properties().iter().filter_map(|property| Some((property.name, property.identity?)));
+        let mut differences = parts
+            .map(|(name, identity)| match (actual.at(name).as_str(), wanted.at(name).as_str()) {
+                (Some(old), Some(new)) if identity == Identity::AnyCase => !old.eq_ignore_ascii_case(new),
+                (Some(old), Some(new)) => old != new,
+                _ => false,
+            })
+            .peekable();
+        let may_collide = differences.peek().is_some() && !differences.any(|differs| differs);
+        if may_collide && InputNotes::of(wanted).generated_name.is_none() {
+            Replacement::DeleteFirst
+        } else {
+            Replacement::CreateFirst
+        }
+    }
+
+    /// Why the plan cannot be carried out in place, and what the user should know if it can.
+    pub(super) fn judge(&self, plan: &Plan, wanted: &Value) -> Findings {
+        let mut findings = Findings::default();
+        let noun = self.token.rsplit(':').next().unwrap_or_default();
+        let guard = self.guard.filter(|guard| wanted.at(guard).data != Data::Bool(true));
+        for Change { path, transition, certain } in &plan.changes {
+            match (transition, guard) {
+                (Transition::InPlace, _) => {}
+                (Transition::Refused(reason), _) => findings.fail(path, reason),
+                (Transition::Replace, Some(guard)) if *certain && !wanted.at(guard).is_unknown() => findings.fail(
+                    path,
+                    format!(
+                        "changing this would delete the {noun} and all that is in it, and make a new one. Undo the \
+                         edit, or set {guard} to true if that is what you want"
+                    ),
+                ),
+                (Transition::Replace, Some(guard)) => findings.warn(
+                    path,
+                    format!("is not known yet. If it turns out to change, `up` stops here, unless {guard} is true"),
+                ),
+                (Transition::Replace, None) => findings.fail(
+                    path,
+                    format!("the {noun} is not as the stack recorded it, and must be replaced. Run `pulumi refresh`"),
+                ),
+            }
+        }
+        if findings.failures.is_empty() {
+            self.handlers.judge_edit(&plan.actual, &plan.target, wanted, &mut findings);
+        }
+        findings
+    }
+}

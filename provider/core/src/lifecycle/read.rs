@@ -1,0 +1,91 @@
+//! Read: import, `get` and refresh. The inputs that it returns pass Check and give an empty Diff.
+
+use super::notes::{InputNotes, StateNotes};
+use super::{ResourceType, Stored};
+use crate::diff::{Sameness, declared, observed, satisfies};
+use crate::shape::{Kind, Role, Shape};
+use crate::{Client, Context, Findings, Path, Result, Value};
+
+impl<C: Client> ResourceType<C> {
+    /// What the engine should store now, or nothing if the resource is gone.
+    pub async fn read(&self, cx: &Context<C>, id: &str, stored: &Stored) -> Result<Option<Stored>> {
+        let place = C::place(cx).await?;
+        stored.ensure_is_at(&place)?;
+        let Some(live) = self.handlers.read(cx, id).await? else { return Ok(None) };
+
+        let has_program = !StateNotes::of(&stored.state).place.is_empty() && !stored.inputs.is_blank();
+        let (inputs, view) = if has_program && !InputNotes::of(&stored.inputs).imported.unwrap_or_default() {
+            let view = observed(&self.shape, &live, &[stored.previous()], &stored.state);
+            let mut findings = Findings::default();
+            let inputs = self.inputs_in_effect(stored.previous(), &view, &mut findings)?;
+            cx.report(&findings).await?;
+            (inputs, view)
+        } else {
+            let mut inputs = declared(&self.shape, &self.handlers.declarable(&live)?);
+            cx.trim_inputs(&self.shape, &mut inputs);
+            (InputNotes::for_import().add_to(inputs), live)
+        };
+        let notes = StateNotes::new(place, stored.is_being_created(), stored.is_unfinished().then(|| inputs.clone()));
+        Ok(Some(Stored { state: notes.add_to(self.outputs(&stored.inputs, view)), inputs }))
+    }
+
+    /// `inputs` with drift written into them, and otherwise to the letter as they were.
+    pub(super) fn inputs_in_effect(&self, inputs: &Value, view: &Value, findings: &mut Findings) -> Result<Value> {
+        let declarable = self.handlers.declarable(view)?;
+        Ok(Drift { inputs, live: view, declarable: &declarable }.fold(&self.shape, &Path::default(), findings))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Drift<'a> {
+    inputs: &'a Value,
+    live: &'a Value,
+    /// The part of `live` that may be added to inputs which did not mention it.
+    declarable: &'a Value,
+}
+
+impl Drift<'_> {
+    fn fold(self, shape: &Shape, path: &Path, findings: &mut Findings) -> Value {
+        let Self { inputs, live, declarable } = self;
+        let mut folded = inputs.clone();
+        match &shape.kind {
+            Kind::Object(_) if shape.is_record() && !(shape.nullable && (inputs.is_null() || live.is_null())) => {
+                self.fold_properties(shape, &mut folded, path, findings);
+            }
+            _ if satisfies(shape, inputs, live) == Sameness::Same => {}
+            Kind::Map { values, .. } => {
+                for (key, _) in inputs.entries().chain(live.entries()) {
+                    let (input, live) = (inputs.at(key), live.at(key));
+                    if input.is_null() || live.is_null() || satisfies(values, input, live) != Sameness::Same {
+                        folded.set(key, live.clone().derived_from(input));
+                    }
+                }
+            }
+            // Left out, a list might mean "whatever is there".
+            Kind::List(_) | Kind::Set(_) if live.is_null() => return Value::array([]),
+            _ => return declared(shape, if inputs.is_null() { declarable } else { live }).derived_from(inputs),
+        }
+        folded
+    }
+
+    fn fold_properties(self, shape: &Shape, folded: &mut Value, path: &Path, findings: &mut Findings) {
+        for property in shape.properties() {
+            let (name, path) = (property.name, path.key(property.name));
+            let (input, live) = (self.inputs.at(name), self.live.at(name));
+            if !matches!(property.role, Role::Managed | Role::Shared { .. }) || property.is_left_alone(self.inputs) {
+                continue;
+            }
+            if property.is_past(live, input) {
+                let [now, said] = [live, input].map(|value| value.as_str().unwrap_or_default());
+                let reason = format!("has moved on to {now}, past the program's {said}. It stays; update the program");
+                findings.warn(&path, reason);
+                continue;
+            }
+            let [inputs, live, declarable] = [input, live, self.declarable.at(name)].map(|v| property.or_default(v));
+            let value = Drift { inputs, live, declarable }.fold(&property.shape, &path, findings);
+            if value != *inputs {
+                folded.set(name, value);
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! A provider: a package of resources and functions, and the client that they share.
+
+use std::collections::BTreeMap;
+
+use crate::function::FunctionType;
+use crate::lifecycle::ResourceType;
+use crate::shape::Shape;
+use crate::{Context, Draft, Error, Findings, Function, Resource, Result, Shaped, Value};
+
+/// Where a client points, such as an account and a region. Every resource records it and refuses any other.
+pub type Place = BTreeMap<String, String>;
+
+/// The configured connection to the service.
+pub trait Client: Sized + Send + Sync + 'static {
+    type Config: Shaped;
+
+    /// Makes the client. It should not call the service: a preview without changes never needs to.
+    fn connect(config: Draft<'_, Self::Config>) -> impl Future<Output = Result<Self>> + Send;
+
+    /// Where the client points. This is also the test of its credentials.
+    fn place(cx: &Context<Self>) -> impl Future<Output = Result<Place>> + Send;
+
+    /// Adds what the configuration gives every resource to checked inputs of this shape.
+    fn complete_inputs(&self, _shape: &Shape, _inputs: &mut Value, _findings: &mut Findings) {}
+
+    /// Takes that out again, from the inputs of an import.
+    fn trim_inputs(&self, _shape: &Shape, _inputs: &mut Value) {}
+}
+
+/// What the schema says of the package itself.
+pub struct Package {
+    pub name: &'static str,
+    pub version: &'static str,
+    /// Further top-level entries of the schema, such as `description` and `language`.
+    pub metadata: fn() -> serde_json::Map<String, serde_json::Value>,
+}
+
+pub struct Provider<C> {
+    pub(crate) package: Package,
+    pub(crate) config: Shape,
+    pub(crate) resources: Vec<ResourceType<C>>,
+    pub(crate) functions: Vec<FunctionType<C>>,
+}
+
+impl<C: Client> Provider<C> {
+    pub fn new(package: Package) -> Self {
+        Self { package, config: C::Config::shape(), resources: Vec::new(), functions: Vec::new() }
+    }
+
+    pub fn resource<R: Resource<Client = C>>(mut self) -> Self {
+        self.resources.push(ResourceType::of::<R>());
+        self
+    }
+
+    pub fn function<F: Function<Client = C>>(mut self) -> Self {
+        self.functions.push(FunctionType::of::<F>());
+        self
+    }
+
+    pub(crate) fn find_resource(&self, token: &str) -> Result<&ResourceType<C>> {
+        self.find("resource", &self.resources, |resource| resource.token, token)
+    }
+
+    pub(crate) fn find_function(&self, token: &str) -> Result<&FunctionType<C>> {
+        self.find("function", &self.functions, |function| function.token, token)
+    }
+
+    fn find<'a, T>(&self, what: &str, all: &'a [T], token_of: fn(&T) -> &str, token: &str) -> Result<&'a T> {
+        let Package { name, version, .. } = self.package;
+        let local = token.strip_prefix(name).and_then(|rest| rest.strip_prefix(':'));
+        all.iter().find(|item| Some(token_of(item)) == local).ok_or_else(|| {
+            let known: Vec<_> = all.iter().map(|item| format!("{name}:{}", token_of(item))).collect();
+            Error::new(format!("{name} {version} has no {what} {token}; it has {}", known.join(", ")))
+        })
+    }
+}

@@ -1,0 +1,148 @@
+//! What the author of a resource writes: a struct with a shape, and these handlers.
+
+use std::time::Duration;
+
+use crate::{Client, Context, Draft, Result, Rule, Shaped, Verdict};
+
+/// One object in a service. The struct holds its inputs and its outputs.
+///
+/// Creating is `create`, `settle`, `update`, `await_ready`. Updating is `settle`, `update`. Both end with `read`, which
+/// is the only source of outputs. From the moment `create` returns, any failure leaves the resource in state, and the
+/// next `up` goes on from `settle`.
+pub trait Resource: Shaped {
+    type Client: Client;
+
+    /// The module and the name, as in `iam:Role`.
+    const TOKEN: &'static str;
+    /// The form of the ID, which is also what `pulumi import` takes, as in `CLUSTER:NAME`.
+    const ID_FORM: &'static str;
+    const TIMEOUTS: Timeouts = Timeouts::minutes(10, 10, 10);
+    /// A boolean option without which the resource is never replaced.
+    const REPLACEMENT_GUARD: Option<&'static str> = None;
+    /// Another provider's resource that must not be deleted because a program switched to this one.
+    const TRIPWIRE: Option<Tripwire> = None;
+    /// Rules that hold only for a resource that is yet to be created.
+    const CREATION_RULES: &'static [Rule<Self>] = &[];
+    /// Rules for an update in place. They run in its preview, and again before anything is written.
+    const EDIT_RULES: &'static [fn(&Edit<'_, Self>) -> Verdict] = &[];
+
+    /// Makes the one call that brings the object into being, and gives its ID. Whatever else the inputs ask for is
+    /// left to `update`, so that no failure can lose the ID.
+    fn create(cx: &Context<Self::Client>, wanted: &Self) -> impl Future<Output = Result<String>> + Send;
+
+    /// The object as it is, or nothing if the service definitely says that it is gone.
+    fn read(cx: &Context<Self::Client>, id: &str) -> impl Future<Output = Result<Option<Self>>> + Send;
+
+    /// Takes the object from `live` to `target`, and waits for each step to end.
+    fn update(
+        cx: &Context<Self::Client>,
+        id: &str,
+        update: Update<'_, Self>,
+    ) -> impl Future<Output = Result<()>> + Send;
+
+    /// Deletes the object and waits until it is gone. Already gone is success. `state` includes the options.
+    fn delete(cx: &Context<Self::Client>, id: &str, state: &Self) -> impl Future<Output = Result<()>> + Send;
+
+    /// Waits until the object is no longer being created or changed, and fails if that left it unusable.
+    fn settle(_cx: &Context<Self::Client>, _id: &str) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
+    }
+
+    /// Waits until a new object does its job, where that takes more than existing.
+    fn await_ready(_cx: &Context<Self::Client>, _id: &str, _wanted: &Self) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
+    }
+
+    /// The part of Check that may ask the service or look at the previous inputs. It runs only for inputs that are
+    /// new or edited and have passed the rest.
+    fn review(_cx: &Context<Self::Client>, _review: Review<'_, Self>) -> impl Future<Output = Verdict> + Send {
+        async { Ok(()) }
+    }
+
+    /// The ID of the object that checked inputs describe. Give it to have [`Review::replaced`] filled in.
+    fn id_of(_inputs: &Self) -> Option<String> {
+        None
+    }
+
+    /// Whether a creation that got this far can never succeed. The next `up` then makes the object anew.
+    fn has_failed(&self) -> bool {
+        false
+    }
+
+    /// Clears what the service reports and an imported program should not say.
+    fn declarable(self) -> Self {
+        self
+    }
+
+    /// The outputs that a change of this property makes unknown in a preview. All others stay known.
+    fn outputs_changed_by(_property: &str) -> &'static [&'static str] {
+        &[]
+    }
+}
+
+/// How long operations may take when the program sets no `customTimeouts`.
+#[derive(Clone, Copy)]
+pub struct Timeouts {
+    pub(crate) create: Duration,
+    pub(crate) update: Duration,
+    pub(crate) delete: Duration,
+}
+
+impl Timeouts {
+    pub const fn minutes(create: u64, update: u64, delete: u64) -> Self {
+        Self {
+            create: Duration::from_mins(create),
+            update: Duration::from_mins(update),
+            delete: Duration::from_mins(delete),
+        }
+    }
+}
+
+/// An alias to another provider's type, there only so that Check sees that provider's inputs and stops the run.
+#[derive(Clone, Copy)]
+pub struct Tripwire {
+    pub token: &'static str,
+    /// What to do instead.
+    pub advice: &'static str,
+}
+
+/// An update to carry out. Where `target` equals `live` there is nothing to do, however the program spells it.
+pub struct Update<'a, R> {
+    pub live: &'a R,
+    /// `live` with the changes made. What the program leaves to the service or to others is as in `live`.
+    pub target: &'a R,
+    /// The inputs as they are: for options, and to tell what was left out.
+    pub wanted: &'a R,
+    /// Whether this finishes a creation, or an update that was cut short. It is then called even with no changes.
+    pub finishing: bool,
+}
+
+impl<R> Update<'_, R> {
+    /// The target of a part, if that part is to change.
+    pub fn changed<T: PartialEq + ?Sized>(&self, part: impl Fn(&R) -> &T) -> Option<&T> {
+        Some(part(self.target)).filter(|target| *target != part(self.live))
+    }
+}
+
+/// An update in place as its rules see it, which in a preview is partly unknown.
+pub struct Edit<'a, R> {
+    /// In a preview, as of the last refresh or update.
+    pub live: &'a R,
+    pub target: Draft<'a, R>,
+    pub wanted: Draft<'a, R>,
+}
+
+/// New or edited inputs.
+pub struct Review<'a, R> {
+    /// The inputs before the edit. There are none for a new resource.
+    pub previous: Option<R>,
+    pub wanted: Draft<'a, R>,
+    /// When the edit is certain to replace the object: how, and the object as it is now.
+    pub replaced: Option<(Replacement, R)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Replacement {
+    CreateFirst,
+    DeleteFirst,
+}

@@ -1,0 +1,141 @@
+//! `#[derive(Shaped)]`: turns a struct and its doc comments into a shape.
+//!
+//! The macro knows almost nothing about what it declares. Each word in `#[property(...)]` becomes a call of the method
+//! of that name on `provider_core::shape::Declaration`, and each word in `#[shape(...)]` a call on `ObjectDeclaration`.
+//! Those methods are the reference for what can be said.
+
+use heck::ToLowerCamelCase;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Data, DeriveInput, Error, Expr, ExprLit, Field, Ident, Lit, Meta, Result, Token, Type};
+
+/// Implements `Shaped` for a struct with named fields, and a trait `<Struct>Fields` that reaches the fields of a
+/// `Draft` of it.
+#[proc_macro_derive(Shaped, attributes(shape, property))]
+pub fn derive_shaped(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    let input = syn::parse_macro_input!(input as DeriveInput);
+    expand(&input).unwrap_or_else(Error::into_compile_error).into()
+}
+
+fn expand(input: &DeriveInput) -> Result<TokenStream> {
+    let Data::Struct(data) = &input.data else {
+        return Err(Error::new_spanned(input, "only a struct can be a shape"));
+    };
+    let properties = data.fields.iter().map(Property::parse).collect::<Result<Vec<_>>>()?;
+    let (name, visibility) = (&input.ident, &input.vis);
+    let description = description(&input.attrs, name)?;
+    let calls = words(&input.attrs, "shape")?.into_iter().map(method_call).collect::<Vec<_>>();
+    let fields_trait = format_ident!("{name}Fields");
+
+    let fields: Vec<_> = properties.iter().map(|property| &property.field).collect();
+    let types: Vec<_> = properties.iter().map(|property| &property.ty).collect();
+    let keys: Vec<_> = properties.iter().map(|property| &property.key).collect();
+    let defaults: Vec<_> = properties.iter().map(|property| &property.default).collect();
+    let declarations = properties.iter().map(|Property { ty, key, description, calls, .. }| {
+        quote! { ::provider_core::shape::Declaration::<Self, #ty>::new(#key, #description) #(#calls)* }
+    });
+
+    Ok(quote! {
+        impl ::provider_core::Shaped for #name {
+            fn shape() -> ::provider_core::shape::Shape {
+                ::provider_core::shape::ObjectDeclaration::<Self>::new(#description)
+                    #(#calls)* #(.property(#declarations))* .finish()
+            }
+
+            fn from_value(value: &::provider_core::Value) -> ::std::result::Result<Self, ::provider_core::NotYetKnown> {
+                Ok(Self { #(#fields: ::provider_core::shape::read_field(value.at(#keys), #defaults)?,)* })
+            }
+
+            fn to_value(&self) -> ::provider_core::Value {
+                ::provider_core::Value::record([#((#keys, ::provider_core::Shaped::to_value(&self.#fields)),)*])
+            }
+        }
+
+        #[doc = concat!("The fields of a draft of [`", stringify!(#name), "`].")]
+        #[allow(dead_code, missing_docs, clippy::wrong_self_convention)]
+        #visibility trait #fields_trait<'a> {
+            #(fn #fields(&self) -> ::provider_core::Draft<'a, #types>;)*
+        }
+
+        impl<'a> #fields_trait<'a> for ::provider_core::Draft<'a, #name> {
+            #(fn #fields(&self) -> ::provider_core::Draft<'a, #types> { self.field(#keys, #defaults) })*
+        }
+    })
+}
+
+/// One field of the struct.
+struct Property {
+    field: Ident,
+    ty: Type,
+    /// The name on the wire: the field's in camel case, or what `name = "..."` says.
+    key: TokenStream,
+    description: String,
+    /// An expression of type `Option<Value>`.
+    default: TokenStream,
+    calls: Vec<TokenStream>,
+}
+
+impl Property {
+    fn parse(field: &Field) -> Result<Self> {
+        let name = field.ident.clone().ok_or_else(|| Error::new_spanned(field, "a shape's fields need names"))?;
+        let key = name.unraw().to_string().to_lower_camel_case();
+        let mut property = Self {
+            description: description(&field.attrs, &name)?,
+            field: name,
+            ty: field.ty.clone(),
+            key: quote!(#key),
+            default: quote!(None),
+            calls: Vec::new(),
+        };
+        for word in words(&field.attrs, "property")? {
+            if let Meta::NameValue(pair) = &word {
+                let value = &pair.value;
+                if pair.path.is_ident("name") {
+                    property.key = quote!(#value);
+                    continue;
+                }
+                if pair.path.is_ident("default") {
+                    property.default = quote!(Some(::provider_core::Value::from(#value)));
+                }
+            }
+            property.calls.push(method_call(word));
+        }
+        Ok(property)
+    }
+}
+
+/// The comma-separated words of every attribute called `name`.
+fn words(attributes: &[Attribute], name: &str) -> Result<Vec<Meta>> {
+    let mut words = Vec::new();
+    for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident(name)) {
+        words.extend(attribute.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?);
+    }
+    Ok(words)
+}
+
+/// `word`, `word = value` and `word(a, b)` become `.word()`, `.word(value)` and `.word(a, b)`.
+fn method_call(word: Meta) -> TokenStream {
+    match word {
+        Meta::Path(method) => quote!(.#method()),
+        Meta::NameValue(syn::MetaNameValue { path, value, .. }) => quote!(.#path(#value)),
+        Meta::List(syn::MetaList { path, tokens, .. }) => quote!(.#path(#tokens)),
+    }
+}
+
+/// The doc comment with each paragraph on one line. Users read it in their editors, so it cannot be left out.
+fn description(attributes: &[Attribute], item: &Ident) -> Result<String> {
+    let lines: Vec<String> = attributes
+        .iter()
+        .filter_map(|attribute| attribute.meta.require_name_value().ok().filter(|pair| pair.path.is_ident("doc")))
+        .filter_map(|pair| match &pair.value {
+            Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => Some(text.value().trim().to_owned()),
+            _ => None,
+        })
+        .collect();
+    if lines.is_empty() {
+        return Err(Error::new_spanned(item, "write a doc comment: it becomes the description in the schema"));
+    }
+    Ok(lines.split(String::is_empty).map(|paragraph| paragraph.join(" ")).collect::<Vec<_>>().join("\n\n"))
+}

@@ -1,0 +1,45 @@
+//! The one way to call AWS.
+
+use super::{AwsError, Context, retry};
+
+/// Sends a request that the SDK has built: `call!(cx, cx.iam().get_role().role_name(name))`.
+macro_rules! call {
+    ($cx:expr, $request:expr) => {{
+        let request = $request;
+        $crate::aws::send($cx, || request.clone().send()).await
+    }};
+}
+
+/// Sends a list request, and gives the items of all its pages.
+macro_rules! list {
+    ($cx:expr, $request:expr) => {{
+        let request = $request;
+        $crate::aws::send($cx, || request.clone().into_paginator().items().send().try_collect()).await
+    }};
+}
+
+pub(crate) use {call, list};
+
+/// Makes `attempt` until it succeeds, or fails in a way that the retry table has no more patience for.
+pub async fn send<T, E, F>(cx: &Context, attempt: impl Fn() -> F) -> Result<T, AwsError>
+where
+    F: Future<Output = Result<T, E>>,
+    AwsError: From<E>,
+{
+    let mut wait = None;
+    loop {
+        let error = match attempt().await {
+            Ok(reply) => return Ok(reply),
+            Err(error) => AwsError::from(error),
+        };
+        let (Some(patience), AwsError::Failed { operation, message, .. }) = (retry::patience_for(&error), &error)
+        else {
+            return Err(error);
+        };
+        let wait = wait.get_or_insert_with(|| cx.wait_for(patience.awaited));
+        if wait.elapsed() > patience.limit {
+            return Err(error);
+        }
+        wait.pause(format!("{operation} says: {message}")).await.map_err(AwsError::Interrupted)?;
+    }
+}

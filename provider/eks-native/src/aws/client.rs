@@ -1,0 +1,124 @@
+//! The configured connection to one account and region.
+
+use std::sync::OnceLock;
+
+use aws_config::SdkConfig;
+use aws_credential_types::provider::ProvideCredentials;
+use provider_core::shape::Shape;
+use provider_core::{Client, Draft, Error, Findings, Place, Result, Value};
+use tokio::sync::OnceCell;
+
+use super::config::Config;
+use super::error::causes;
+use super::tags::TagPolicy;
+use super::turns::Turns;
+use super::{Arn, Context, call, credentials, present};
+
+/// Each service's client is made when it is first needed.
+pub struct Aws {
+    sdk: SdkConfig,
+    pub region: String,
+    pub tags: TagPolicy,
+    pub turns: Turns,
+    allowed_accounts: Vec<String>,
+    caller: OnceCell<Caller>,
+    clients: Clients,
+}
+
+/// Whose credentials are in use.
+pub struct Caller {
+    pub account: String,
+    pub arn: String,
+    pub user_id: String,
+    pub partition: String,
+}
+
+macro_rules! clients {
+    ($($name:ident: $sdk:ident),*) => {
+        #[derive(Default)]
+        struct Clients {
+            $($name: OnceLock<$sdk::Client>,)*
+        }
+
+        impl Aws {
+            $(pub fn $name(&self) -> &$sdk::Client {
+                self.clients.$name.get_or_init(|| $sdk::Client::new(&self.sdk))
+            })*
+        }
+    };
+}
+
+clients!(autoscaling: aws_sdk_autoscaling, ec2: aws_sdk_ec2, eks: aws_sdk_eks, iam: aws_sdk_iam, ssm: aws_sdk_ssm, sts: aws_sdk_sts);
+
+impl Aws {
+    /// Asks STS once, and fails in an account that is not allowed.
+    pub async fn caller(cx: &Context) -> Result<&Caller> {
+        let caller = cx.caller.get_or_try_init(|| identify(cx)).await?;
+        if !cx.allowed_accounts.is_empty() && !cx.allowed_accounts.contains(&caller.account) {
+            let (account, allowed) = (&caller.account, cx.allowed_accounts.join(", "));
+            let message = format!("the credentials are for account {account}, and allowedAccountIds lists {allowed}");
+            return Err(Error::new(message).advise("Use the right credentials or profile"));
+        }
+        Ok(caller)
+    }
+}
+
+async fn identify(cx: &Context) -> Result<Caller> {
+    let identity = match call!(cx, cx.sts().get_caller_identity()) {
+        Ok(identity) => identity,
+        Err(error) => return Err(missing_credentials(&cx.sdk).await.unwrap_or(error.into())),
+    };
+    let arn = present(identity.arn, "the caller's ARN")?;
+    let partition = present(Arn::parse(&arn), "a valid ARN for the caller")?.partition.to_owned();
+    let account = present(identity.account, "the caller's account")?;
+    Ok(Caller { account, arn, partition, user_id: identity.user_id.unwrap_or_default() })
+}
+
+/// The SDK buries this cause of a failed call deep in its error.
+async fn missing_credentials(sdk: &SdkConfig) -> Option<Error> {
+    use aws_credential_types::provider::error::CredentialsError::CredentialsNotLoaded;
+
+    let message = match sdk.credentials_provider()?.provide_credentials().await.err()? {
+        CredentialsNotLoaded(_) => "no AWS credentials were found".to_owned(),
+        error => format!("the AWS credentials could not be loaded: {}", causes(&error)),
+    };
+    Some(Error::new(message).advise(
+        "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or name a profile with `pulumi config set \
+         eks-native:profile NAME`, after `aws sso login` if it uses single sign-on",
+    ))
+}
+
+impl Client for Aws {
+    type Config = Config;
+
+    async fn connect(draft: Draft<'_, Config>) -> Result<Self> {
+        let config = draft.get()?;
+        let sdk = credentials::load(&config).await;
+        let region = sdk.region().map(ToString::to_string).filter(|region| !region.is_empty()).ok_or_else(|| {
+            Error::new("no AWS region is set")
+                .advise("Run `pulumi config set eks-native:region us-west-2` with yours, or set AWS_REGION")
+        })?;
+        Ok(Self {
+            sdk,
+            region,
+            tags: TagPolicy::new(&draft)?,
+            turns: Turns::default(),
+            allowed_accounts: config.allowed_account_ids,
+            caller: OnceCell::new(),
+            clients: Clients::default(),
+        })
+    }
+
+    async fn place(cx: &Context) -> Result<Place> {
+        let account = Self::caller(cx).await?.account.clone();
+        Ok(Place::from([("account".into(), account), ("region".into(), cx.region.clone())]))
+    }
+
+    fn complete_inputs(&self, shape: &Shape, inputs: &mut Value, findings: &mut Findings) {
+        self.tags.add_defaults(shape, inputs, findings);
+    }
+
+    fn trim_inputs(&self, _shape: &Shape, inputs: &mut Value) {
+        self.tags.remove_defaults(inputs);
+    }
+}

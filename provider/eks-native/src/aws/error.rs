@@ -1,0 +1,115 @@
+//! Errors from AWS. They are told apart by code and text, because the SDK's enums lack codes that AWS really sends.
+
+use std::fmt;
+
+use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
+use aws_smithy_runtime_api::client::result::SdkError;
+use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+use aws_types::request_id::RequestId;
+use provider_core::{Error, Objection};
+
+/// The codes with which AWS says that an object does not exist, with a fragment of text where the code is not enough.
+/// Nothing else means "gone": not a bare 404, and not access denied.
+const NOT_FOUND: &[(&str, &str)] =
+    &[("ResourceNotFoundException", ""), ("ClientException", "No cluster found for name:"), ("NoSuchEntity", "")];
+
+#[derive(Debug)]
+pub enum AwsError {
+    Failed {
+        /// Such as `CreateCluster`.
+        operation: &'static str,
+        /// Empty when AWS gave no answer that could be read.
+        code: String,
+        message: String,
+        request_id: Option<String>,
+    },
+    /// The user cancelled, or the time ran out, between two tries.
+    Interrupted(Error),
+}
+
+impl AwsError {
+    /// Whether it has this code, and a message that contains this fragment in any case.
+    pub fn is(&self, wanted_code: &str, fragment: &str) -> bool {
+        matches!(self, Self::Failed { code, message, .. }
+            if code == wanted_code && message.to_lowercase().contains(&fragment.to_lowercase()))
+    }
+
+    pub fn is_not_found(&self) -> bool {
+        NOT_FOUND.iter().any(|(code, fragment)| self.is(code, fragment))
+    }
+
+    /// As an error for the user, with what to do next.
+    pub fn advise(self, advice: impl fmt::Display) -> Error {
+        Error::from(self).advise(advice)
+    }
+}
+
+impl<E: ProvideErrorMetadata + std::error::Error + 'static> From<SdkError<E, HttpResponse>> for AwsError {
+    fn from(error: SdkError<E, HttpResponse>) -> Self {
+        // The SDK names each operation's error type after it, and has no other way to ask.
+        let type_name = std::any::type_name::<E>().rsplit("::").next().unwrap_or_default();
+        let status = error.raw_response().map(|response| format!("HTTP {}: ", response.status())).unwrap_or_default();
+        Self::Failed {
+            operation: type_name.trim_end_matches("Error"),
+            code: error.code().unwrap_or_default().to_owned(),
+            message: error.message().map_or_else(|| format!("{status}{}", causes(&error)), str::to_owned),
+            request_id: error.request_id().map(str::to_owned),
+        }
+    }
+}
+
+/// An error and the chain of its causes, on one line.
+pub(super) fn causes(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
+impl fmt::Display for AwsError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Interrupted(error) => error.fmt(f),
+            Self::Failed { operation, code, message, request_id } => {
+                let code = if code.is_empty() { String::new() } else { format!(" with {code}") };
+                let request = request_id.as_ref().map(|id| format!(" (request ID {id})")).unwrap_or_default();
+                write!(f, "{operation} failed{code}: {message}{request}")
+            }
+        }
+    }
+}
+
+impl std::error::Error for AwsError {}
+
+impl From<AwsError> for Error {
+    fn from(error: AwsError) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
+impl From<AwsError> for Objection {
+    fn from(error: AwsError) -> Self {
+        Error::from(error).into()
+    }
+}
+
+/// The usual readings of a call's result.
+pub trait Outcome<T> {
+    /// Nothing, if AWS says that the object does not exist.
+    fn unless_gone(self) -> Result<Option<T>, AwsError>;
+
+    /// Nothing, if it failed with this code and fragment.
+    fn unless(self, code: &str, fragment: &str) -> Result<Option<T>, AwsError>;
+}
+
+impl<T> Outcome<T> for Result<T, AwsError> {
+    fn unless_gone(self) -> Result<Option<T>, AwsError> {
+        self.map(Some).or_else(|error| if error.is_not_found() { Ok(None) } else { Err(error) })
+    }
+
+    fn unless(self, code: &str, fragment: &str) -> Result<Option<T>, AwsError> {
+        self.map(Some).or_else(|error| if error.is(code, fragment) { Ok(None) } else { Err(error) })
+    }
+}
+
+/// A part of a reply that AWS always sends, though its model calls it optional.
+pub fn present<T>(part: Option<T>, what: &str) -> Result<T, Error> {
+    part.ok_or_else(|| Error::new(format!("AWS answered without {what}")))
+}

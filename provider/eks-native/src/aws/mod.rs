@@ -1,0 +1,28 @@
+//! What all resources share in talking to AWS.
+
+mod arn;
+mod call;
+mod client;
+mod config;
+mod credentials;
+mod error;
+mod mirror;
+mod retry;
+mod tags;
+mod turns;
+
+pub use arn::Arn;
+pub use call::send;
+pub(crate) use call::{call, list};
+pub use client::Aws;
+pub use error::{AwsError, Outcome, present};
+pub(crate) use mirror::mirror;
+pub use mirror::{FromAws, ToAws, timestamp};
+pub use tags::{TAG_KEY, TAG_VALUE, TagChanges, Tags};
+
+pub type Context = provider_core::Context<Aws>;
+
+/// A token that makes a write safe to send twice. Set it before [`call!`], so that every retry carries the same one.
+pub fn idempotency_token() -> String {
+    uuid::Uuid::new_v4().to_string()
+}

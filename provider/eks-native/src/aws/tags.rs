@@ -1,0 +1,120 @@
+//! Tags, and the provider's `defaultTags` and `ignoreTags`.
+//!
+//! Check merges the default tags into a resource's `tags`, so they are diffed and applied like any others. Ignored
+//! tags are dropped from whatever is read, so nothing ever sees them.
+
+use std::collections::BTreeMap;
+
+use provider_core::shape::{Kind, Shape};
+use provider_core::{Data, Draft, Error, Findings, Format, Path, Result, Value};
+
+use super::config::{Config, ConfigFields, DefaultTagsFields, IgnoreTags};
+
+pub type Tags = BTreeMap<String, String>;
+
+pub const TAG_KEY: Format = Format::read_by(|key| match key {
+    "" => Err("text that is not empty".into()),
+    _ if is_reserved(key) => Err("text that does not begin with aws:, which AWS reserves".into()),
+    _ => Ok(key.to_owned()),
+})
+.at_most(128);
+
+pub const TAG_VALUE: Format = Format::AS_GIVEN.at_most(256);
+
+fn is_reserved(key: &str) -> bool {
+    key.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("aws:"))
+}
+
+pub struct TagPolicy {
+    /// As values, so that a secret one stays secret in each resource.
+    defaults: BTreeMap<String, Value>,
+    ignored: IgnoreTags,
+}
+
+impl TagPolicy {
+    pub(super) fn new(config: &Draft<Config>) -> Result<Self> {
+        let defaults = config.default_tags().tags().entries()?;
+        let defaults = defaults.into_iter().map(|(key, value)| (key.to_owned(), value.value())).collect();
+        let policy = Self { defaults, ignored: config.ignore_tags().get()? };
+        match policy.defaults.keys().find(|key| policy.ignores(key)) {
+            Some(key) => Err(Error::new(format!("the tag {key:?} is in both defaultTags and ignoreTags; keep one"))),
+            None => Ok(policy),
+        }
+    }
+
+    pub fn ignores(&self, key: &str) -> bool {
+        let IgnoreTags { keys, key_prefixes } = &self.ignored;
+        is_reserved(key) || keys.iter().any(|k| k == key) || key_prefixes.iter().any(|prefix| key.starts_with(prefix))
+    }
+
+    /// Those of the tags that AWS reports which are this provider's business.
+    pub fn visible(&self, reported: impl IntoIterator<Item = (String, String)>) -> Tags {
+        reported.into_iter().filter(|(key, _)| !self.ignores(key)).collect()
+    }
+
+    /// `tags` is a map, except on an Auto Scaling group, where it is a list of objects.
+    pub(super) fn add_defaults(&self, shape: &Shape, inputs: &mut Value, findings: &mut Findings) {
+        let Some(property) = shape.property("tags").filter(|_| !inputs.at("tags").is_unknown()) else { return };
+        let mut tags = inputs.at("tags").clone();
+        let own = known_keys(&tags);
+        for key in own.iter().filter(|key| self.ignores(key) && !is_reserved(key)) {
+            let reason = format!("{key:?} matches the provider's ignoreTags, so it would not be managed; keep one");
+            findings.fail(&Path::default().key("tags"), reason);
+        }
+        for (key, value) in self.defaults.iter().filter(|(key, _)| !own.contains(key)) {
+            if matches!(property.shape.kind, Kind::Map { .. }) {
+                tags.set(key, value.clone());
+            } else {
+                let mut items = if let Data::Array(items) = tags.data { items } else { Vec::new() };
+                let entry =
+                    [("key", key.as_str().into()), ("value", value.clone()), ("propagateAtLaunch", true.into())];
+                items.push(Value::object(entry));
+                tags.data = Data::Array(items);
+            }
+        }
+        inputs.set("tags", tags);
+    }
+
+    pub(super) fn remove_defaults(&self, inputs: &mut Value) {
+        let is_default = |key: &str, value: &Value| self.defaults.get(key).is_some_and(|d| d.data == value.data);
+        let mut tags = inputs.at("tags").clone();
+        match &mut tags.data {
+            Data::Object(entries) => entries.retain(|key, value| !is_default(key, value)),
+            Data::Array(items) => items.retain(|item| {
+                let propagates = item.at("propagateAtLaunch").data == Data::Bool(true);
+                !(propagates && is_default(item.at("key").as_str().unwrap_or_default(), item.at("value")))
+            }),
+            _ => {}
+        }
+        inputs.set("tags", if tags.is_blank() { Value::NULL } else { tags });
+    }
+}
+
+fn known_keys(tags: &Value) -> Vec<String> {
+    match &tags.data {
+        Data::Object(entries) => entries.keys().cloned().collect(),
+        Data::Array(items) => items.iter().filter_map(|item| item.at("key").as_str()).map(str::to_owned).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// What it takes to go from one map to another. It serves Kubernetes labels as well.
+#[derive(Debug, Default, PartialEq)]
+pub struct TagChanges {
+    pub set: Tags,
+    pub remove: Vec<String>,
+}
+
+impl TagChanges {
+    pub fn between(live: &Tags, target: &Tags) -> Self {
+        let set = target.iter().filter(|(key, value)| live.get(*key) != Some(value));
+        Self {
+            set: set.map(|(key, value)| (key.clone(), value.clone())).collect(),
+            remove: live.keys().filter(|key| !target.contains_key(*key)).cloned().collect(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.set.is_empty() && self.remove.is_empty()
+    }
+}

@@ -1,0 +1,36 @@
+//! Names, IDs and ARNs.
+
+use provider_core::Format;
+
+pub const ROLE_ARN: Format = Format::pattern(
+    r"arn:aws[a-z-]*:iam::\d{12}:role/[!-~]+",
+    "a role's ARN, such as arn:aws:iam::123456789012:role/NAME (from a resource, pass its `.arn`)",
+);
+pub const POLICY_ARN: Format = Format::pattern(
+    r"arn:aws[a-z-]*:iam::(aws|\d{12}):policy/[!-~]+",
+    "a policy's ARN, such as arn:aws:iam::aws:policy/AmazonEKSClusterPolicy",
+);
+pub const ROLE_NAME: Format =
+    Format::pattern(r"[\w+=,.@-]+", "a role's name, not its ARN: letters, digits or any of _+=,.@-").at_most(64);
+pub const INSTANCE_PROFILE_NAME: Format =
+    Format::pattern(r"[\w+=,.@-]+", "an instance profile's name: letters, digits or any of _+=,.@-").at_most(128);
+pub const IAM_PATH: Format = Format::pattern(r"/|/[!-~]+/", "a path that begins and ends with /").at_most(512);
+
+/// The alphabet of clusters and of what is named inside them.
+pub const EKS_NAME: Format =
+    Format::pattern(r"[0-9A-Za-z][\w-]*", "a name of letters, digits, - and _ that begins with a letter or digit");
+pub const CLUSTER_NAME: Format = EKS_NAME.at_most(100);
+
+pub const SUBNET_ID: Format = Format::pattern(r"subnet-[0-9a-z]+", "a subnet's ID, such as subnet-0123456789abcdef0");
+pub const SECURITY_GROUP_ID: Format =
+    Format::pattern(r"sg-[0-9a-z]+", "a security group's ID, such as sg-0123456789abcdef0");
+pub const INSTANCE_TYPE: Format = Format::pattern(r"[a-z][a-z0-9-]*\.[a-z0-9-]+", "an instance type such as m7i.large");
+
+pub const LAUNCH_TEMPLATE_ID: Format =
+    Format::pattern(r"lt-[0-9a-z]+", "a launch template's ID, such as lt-0123456789abcdef0");
+pub const LAUNCH_TEMPLATE_NAME: Format =
+    Format::pattern(r"[\w()./-]{3,128}", "a name of 3 to 128 letters, digits or any of _()./-");
+/// A version of a launch template. It is text, but `latestVersion` is a number and must fit.
+pub const LAUNCH_TEMPLATE_VERSION: Format =
+    Format::pattern(r"[1-9]\d*|\$Latest|\$Default", "a version number, $Latest or $Default")
+        .also(provider_core::Also::Integer, super::text::number_as_text);

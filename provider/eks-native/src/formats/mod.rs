@@ -1,0 +1,13 @@
+//! The forms of text that several resources take. A form that only one takes is declared beside it.
+
+mod identifiers;
+mod network;
+mod policy;
+mod text;
+mod version;
+
+pub use identifiers::*;
+pub use network::*;
+pub use policy::{PERMISSIONS_POLICY, TRUST_POLICY};
+pub use text::*;
+pub use version::{KUBERNETES_VERSION, minor_version};

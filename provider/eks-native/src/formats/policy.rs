@@ -1,0 +1,131 @@
+//! IAM policies: checked for their outline, and compared by meaning, since IAM gives them back in its own spelling.
+
+use provider_core::{Also, Format};
+use serde_json::{Map, Value as Json, json};
+
+use super::text::{as_typed, document, object_as_json};
+use crate::aws::Arn;
+
+/// A policy that says who may assume a role.
+pub const TRUST_POLICY: Format = policy(|text| read(text, "Principal", "Resource"));
+
+/// A policy that says what may be done.
+pub const PERMISSIONS_POLICY: Format = policy(|text| read(text, "Resource", "Principal"));
+
+const fn policy(read: fn(&str) -> Result<String, String>) -> Format {
+    Format::read_by(read).also(Also::Document, object_as_json).compared_by(mean_the_same)
+}
+
+/// JSON stays as it was written, and YAML becomes JSON. Each statement needs `subject` and cannot have `barred`.
+fn read(text: &str, subject: &str, barred: &str) -> Result<String, String> {
+    let expected = |fault: String| format!("an IAM policy, but {fault}");
+    let policy = document(text).map_err(|fault| expected(format!("this is {fault}")))?;
+    check_outline(&policy, subject, barred).map_err(expected)?;
+    let text = as_typed(text).trim().to_owned();
+    Ok(if text.starts_with('{') { text } else { policy.to_string() })
+}
+
+fn check_outline(policy: &Json, subject: &str, barred: &str) -> Result<(), String> {
+    let fields = policy.as_object().ok_or("this is not an object with Version and Statement")?;
+    only(fields, &["Version", "Id", "Statement"]).map_err(|fault| format!("it {fault}"))?;
+    if fields.get("Version").is_some_and(|version| version != "2012-10-17" && version != "2008-10-17") {
+        return Err("its Version is not 2012-10-17".into());
+    }
+    let statements = listed(&policy["Statement"]);
+    if statements.is_empty() {
+        return Err("it has no Statement".into());
+    }
+    let checked = statements.into_iter().map(|statement| check_statement(statement, subject, barred));
+    checked.enumerate().try_for_each(|(index, result)| result.map_err(|fault| format!("Statement[{index}] {fault}")))
+}
+
+fn check_statement(statement: &Json, subject: &str, barred: &str) -> Result<(), String> {
+    let fields = statement.as_object().ok_or("is not an object")?;
+    let has = |key: &str| fields.contains_key(key) || fields.contains_key(&format!("Not{key}"));
+    if has(barred) {
+        return Err(format!("has a {barred}, which this kind of policy cannot have"));
+    }
+    only(fields, &["Sid", "Effect", "Action", "NotAction", subject, &format!("Not{subject}"), "Condition"])?;
+    if statement["Effect"] != "Allow" && statement["Effect"] != "Deny" {
+        return Err("needs an Effect of Allow or Deny".into());
+    }
+    ["Action", subject].into_iter().find(|key| !has(key)).map_or(Ok(()), |key| Err(format!("has no {key}")))
+}
+
+fn only(fields: &Map<String, Json>, allowed: &[&str]) -> Result<(), String> {
+    match fields.keys().find(|key| !allowed.contains(&key.as_str())) {
+        Some(key) => Err(format!("has the key {key:?}, which is none of {}", allowed.join(", "))),
+        None => Ok(()),
+    }
+}
+
+/// IAM takes one item in place of a list of one.
+fn listed(value: &Json) -> Vec<&Json> {
+    match value {
+        Json::Array(items) => items.iter().collect(),
+        Json::Null => Vec::new(),
+        one => vec![one],
+    }
+}
+
+fn mean_the_same(a: &str, b: &str) -> bool {
+    let meaning = |text| document(text).ok().map(|policy| canonical("", &policy));
+    meaning(a).is_some_and(|a| Some(a) == meaning(b))
+}
+
+/// The value under `key` as a sorted list without repetitions, all the way down.
+fn canonical(key: &str, value: &Json) -> Json {
+    let of_item = |item: &Json| match (key, item) {
+        (_, Json::Object(fields)) => {
+            let said = fields.iter().filter(|(key, value)| !(*key == "Sid" && *value == ""));
+            said.map(|(key, value)| (key.clone(), canonical(key, value))).collect()
+        }
+        ("Principal" | "NotPrincipal", _) if item == "*" => json!({"AWS": ["*"]}),
+        ("Action" | "NotAction", Json::String(action)) => action.to_lowercase().into(),
+        // IAM stores an account as the ARN of its root.
+        ("AWS", Json::String(who)) => {
+            Arn::parse(who).filter(|arn| arn.resource == "root").map_or(&who[..], |arn| arn.account).into()
+        }
+        (_, Json::String(_)) => item.clone(),
+        _ => item.to_string().into(),
+    };
+    let mut items: Vec<Json> = listed(value).into_iter().map(of_item).collect();
+    items.sort_by_cached_key(Json::to_string);
+    items.dedup();
+    items.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CLEAN: &str = r#"{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":["sts:AssumeRole","sts:TagSession"],"Principal":{"AWS":"123456789012"},"Condition":{"Bool":{"aws:SecureTransport":true}}}]}"#;
+
+    #[test]
+    fn spellings_of_one_policy_are_equal() {
+        let as_yaml = "\u{feff}Version: 2012-10-17\r\nStatement:\r\n  Sid: ''\r\n  Effect: Allow\r\n  \
+            Action: [sts:tagsession, sts:AssumeRole]\r\n  Principal: {AWS: ['arn:aws:iam::123456789012:root']}\r\n  \
+            Condition: {Bool: {'aws:SecureTransport': 'true'}}\r\n";
+        assert!(mean_the_same(CLEAN, &TRUST_POLICY.read(as_yaml).unwrap()));
+    }
+
+    #[test]
+    fn a_change_of_meaning_is_not_equal() {
+        for (from, to) in
+            [("Allow", "Deny"), ("true", "false"), ("123456789012", "210987654321"), ("Action", "NotAction")]
+        {
+            assert!(!mean_the_same(CLEAN, &CLEAN.replace(from, to)), "{from}");
+        }
+    }
+
+    #[test]
+    fn a_malformed_policy_is_told_what_it_lacks() {
+        let fault = |format: Format, text: &str| format.read(text).unwrap_err();
+        assert!(fault(TRUST_POLICY, &CLEAN.replace("Allow", "allow")).ends_with("needs an Effect of Allow or Deny"));
+        assert!(
+            fault(TRUST_POLICY, &CLEAN.replace("Action", "Actions")).contains("Statement[0] has the key \"Actions\"")
+        );
+        assert!(fault(PERMISSIONS_POLICY, CLEAN).contains("has a Principal"));
+        assert!(fault(TRUST_POLICY, "policy.json").contains("not an object"));
+    }
+}

@@ -1,0 +1,3 @@
+//! Resources of Amazon EC2.
+
+pub mod tags;

@@ -1,0 +1,148 @@
+//! `eks:Cluster`.
+
+mod control_plane;
+mod mapping;
+mod rules;
+mod shape;
+mod steps;
+
+use std::time::Duration;
+
+use aws_sdk_eks::types as sdk;
+use provider_core::{Edit, Error, Resource, Result, Rule, Timeouts, Tripwire, Update, Verdict};
+pub use shape::Cluster;
+use steps::Step;
+
+use super::status::{self, Status, status_of};
+use super::tags;
+use super::updates::{Subject, control_plane_turn};
+use crate::aws::{self, Aws, AwsError, Context, Outcome, call, idempotency_token};
+use crate::resources::ec2;
+
+/// How long a deleted cluster's name may stay taken.
+const NAME_FREED_WITHIN: Duration = Duration::from_mins(2);
+
+/// How EKS says that an update has nothing to change, which is as good as success.
+const NO_CHANGE: [(&str, &str); 4] = [
+    ("InvalidParameterException", "already at the desired configuration"),
+    ("InvalidParameterException", "No changes needed"),
+    ("InvalidParameterException", "No changes detected"),
+    ("InvalidRequestException", "Auto Mode is not enabled on this cluster"),
+];
+
+impl Resource for Cluster {
+    type Client = Aws;
+    const TOKEN: &'static str = "eks:Cluster";
+    const ID_FORM: &'static str = "CLUSTER_NAME";
+    const TIMEOUTS: Timeouts = Timeouts::minutes(45, 180, 75);
+    const REPLACEMENT_GUARD: Option<&'static str> = Some("allowReplacement");
+    const TRIPWIRE: Option<Tripwire> = Some(Tripwire {
+        token: "aws:eks/cluster:Cluster",
+        advice: "Nothing was changed. A deployed cluster moves to eks-native by import: see docs/migrating.md",
+    });
+    const CREATION_RULES: &'static [Rule<Self>] = rules::CREATION;
+    const EDIT_RULES: &'static [fn(&Edit<'_, Self>) -> Verdict] = rules::EDIT;
+
+    async fn create(cx: &Context, wanted: &Self) -> Result<String> {
+        let (name, request) = (&wanted.name, mapping::create_request(cx, wanted));
+        let mut wait = cx.wait_for(format!("the name {name} to be free"));
+        while call!(cx, request.clone()).unless("ResourceInUseException", "already exists")?.is_none() {
+            match status(cx, name).await? {
+                Some(status) if status.name == "DELETING" => wait.pause("its last holder is being deleted").await?,
+                None if wait.elapsed() < NAME_FREED_WITHIN => wait.pause("its last holder is gone").await?,
+                _ => return Err(cx.collision(&format!("the cluster {name}"), name)),
+            }
+        }
+        Ok(name.clone())
+    }
+
+    async fn read(cx: &Context, name: &str) -> Result<Option<Self>> {
+        match describe(cx, name).await? {
+            Some(found) if found.outpost_config.is_some() || found.connector_config.is_some() => {
+                Err(Error::new(format!("the cluster {name} runs on an Outpost or outside AWS, which is not supported")))
+            }
+            found => Ok(found.map(|found| mapping::from_aws(cx, found))),
+        }
+    }
+
+    async fn settle(cx: &Context, name: &str) -> Result<()> {
+        status::settled(cx, &format!("the cluster {name}"), || status(cx, name)).await?;
+        Subject::cluster(name).await_quiet(cx).await
+    }
+
+    async fn update(cx: &Context, name: &str, update: Update<'_, Self>) -> Result<()> {
+        let Update { live, target, wanted, finishing } = update;
+        // The security group goes first: once the cluster has lost a tag, nothing says that it must come off there.
+        let mut passed_on = tags::to_pass_on(&live.tags, &target.tags, finishing);
+        passed_on.set.remove("Name");
+        passed_on.remove.retain(|key| key != "Name");
+        let group = std::slice::from_ref(&live.vpc_config.cluster_security_group_id);
+        tags::forgive_denial(cx, "the cluster's security group", ec2::tags::change(cx, group, &passed_on).await)
+            .await?;
+        tags::change(cx, &live.arn, &live.tags, &target.tags).await?;
+
+        for step in steps::plan(live, target) {
+            let _turn = control_plane_turn(cx, name).await?;
+            match start(cx, name, step, wanted.force_update_version).await {
+                Err(error) if NO_CHANGE.iter().any(|(code, fragment)| error.is(code, fragment)) => {}
+                started => Subject::cluster(name).follow(cx, started?).await?,
+            }
+        }
+        Ok(())
+    }
+
+    async fn delete(cx: &Context, name: &str, _: &Self) -> Result<()> {
+        let Some(found) = describe(cx, name).await? else { return Ok(()) };
+        if found.status != Some(sdk::ClusterStatus::Deleting) {
+            call!(cx, cx.eks().delete_cluster().name(name)).unless_gone().map_err(|error| {
+                if found.deletion_protection == Some(true) {
+                    error.advise("To delete it, first set deletionProtection to false and run `pulumi up`")
+                } else {
+                    error.into()
+                }
+            })?;
+        }
+        status::gone(cx, &format!("the cluster {name}"), || status(cx, name)).await
+    }
+
+    fn has_failed(&self) -> bool {
+        self.status == "FAILED"
+    }
+
+    fn declarable(mut self) -> Self {
+        let cidr = &mut self.kubernetes_network_config.service_ipv4_cidr;
+        cidr.take_if(|cidr| ["10.100.0.0/16", "172.20.0.0/16"].contains(&cidr.as_str()));
+        self
+    }
+
+    fn outputs_changed_by(property: &str) -> &'static [&'static str] {
+        if property == "version" { &["platformVersion"] } else { &[] }
+    }
+}
+
+async fn describe(cx: &Context, name: &str) -> Result<Option<sdk::Cluster>> {
+    let reply = call!(cx, cx.eks().describe_cluster().name(name)).unless_gone()?;
+    reply.map(|reply| aws::present(reply.cluster, "the cluster")).transpose()
+}
+
+async fn status(cx: &Context, name: &str) -> Result<Option<Status>> {
+    Ok(describe(cx, name).await?.map(|cluster| status_of!(cluster)))
+}
+
+async fn start(cx: &Context, name: &str, step: Step, force: bool) -> Result<Option<sdk::Update>, AwsError> {
+    let (eks, token) = (cx.eks(), idempotency_token());
+    Ok(match step {
+        Step::Config(request) => {
+            let request = request.name(name).client_request_token(token);
+            aws::send(cx, || request.clone().send_with(eks)).await?.update
+        }
+        Step::Encryption(config) => {
+            let request = eks.associate_encryption_config().cluster_name(name).client_request_token(token);
+            call!(cx, request.set_encryption_config(config.map(|config| vec![config])))?.update
+        }
+        Step::Version(version) => {
+            let request = eks.update_cluster_version().name(name).client_request_token(token);
+            call!(cx, request.version(version).set_force(force.then_some(true)))?.update
+        }
+    })
+}

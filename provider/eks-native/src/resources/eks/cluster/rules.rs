@@ -1,0 +1,197 @@
+//! What EKS asks of a cluster's properties together, and of a change to them.
+
+use provider_core::{Draft, Edit, NotYetKnown, Transition, Verdict};
+
+use super::shape::*;
+use crate::formats::minor_version;
+
+// Rules for every cluster.
+
+pub fn two_subnets_at_least(vpc: &Draft<VpcConfig>) -> Verdict {
+    let subnets = vpc.subnet_ids();
+    subnets.fail_if(subnets.items()?.len() < 2, "expected at least two subnets, in different zones")
+}
+
+pub fn an_endpoint_is_on(vpc: &Draft<VpcConfig>) -> Verdict {
+    let unreachable = !vpc.endpoint_public_access().get()? && !vpc.endpoint_private_access().get()?;
+    vpc.endpoint_private_access().fail_if(unreachable, "must be true when endpointPublicAccess is false")
+}
+
+pub fn service_cidr_needs_ipv4(network: &Draft<NetworkConfig>) -> Verdict {
+    let conflict = network.service_ipv4_cidr().is_set()? && network.ip_family().get()?.as_deref() == Some("ipv6");
+    network.service_ipv4_cidr().fail_if(conflict, "cannot be set when ipFamily is ipv6")
+}
+
+/// Auto Mode's three switches.
+fn switches<'a>(cluster: &Draft<'a, Cluster>) -> [Draft<'a, Option<bool>>; 3] {
+    let load_balancing = cluster.kubernetes_network_config().elastic_load_balancing();
+    [cluster.compute_config().enabled(), cluster.storage_config().block_storage().enabled(), load_balancing.enabled()]
+}
+
+/// Fails if the known switches disagree, once `unset` has been put for those that are left out.
+fn switches_agree(cluster: &Draft<Cluster>, unset: Option<bool>) -> Verdict {
+    let switches = switches(cluster);
+    let is = |state| switches.iter().any(|switch| switch.get().is_ok_and(|given| given.or(unset) == Some(state)));
+    let described = switches.each_ref().map(|switch| match switch.get() {
+        _ if switch.is_secret() => format!("{} is secret", switch.path()),
+        Ok(Some(state)) => format!("{} is {state}", switch.path()),
+        Ok(None) => format!("{} is not set", switch.path()),
+        Err(NotYetKnown) => format!("{} is not known yet", switch.path()),
+    });
+    let reason = format!("Auto Mode's three switches must be all true or all false, but {}", described.join(", "));
+    cluster.fail_if(is(true) && is(false), reason)
+}
+
+pub fn auto_mode_switches_agree(cluster: &Draft<Cluster>) -> Verdict {
+    switches_agree(cluster, None)
+}
+
+pub fn auto_mode_has_access_entries(cluster: &Draft<Cluster>) -> Verdict {
+    needs_access_entries(cluster, None)
+}
+
+fn needs_access_entries(cluster: &Draft<Cluster>, unset_mode: Option<&str>) -> Verdict {
+    let mode = cluster.access_config().authentication_mode();
+    let lacking = is_auto_mode(cluster)? && mode.get()?.as_deref().or(unset_mode) == Some("CONFIG_MAP");
+    mode.fail_if(lacking, "must be API or API_AND_CONFIG_MAP for Auto Mode")
+}
+
+fn is_auto_mode(cluster: &Draft<Cluster>) -> Result<bool, NotYetKnown> {
+    Ok(cluster.compute_config().enabled().get()? == Some(true))
+}
+
+pub fn node_role_needs_pools(compute: &Draft<ComputeConfig>) -> Verdict {
+    let no_pools = compute.node_pools().value().data == provider_core::Data::Array(Vec::new());
+    let idle = no_pools && !is_off(compute)? && compute.node_role_arn().is_set()?;
+    compute.node_role_arn().fail_if(idle, "is for the built-in pools, and nodePools is empty; take one of the two out")
+}
+
+fn pools_need_node_role(cluster: &Draft<Cluster>) -> Verdict {
+    let compute = cluster.compute_config();
+    let lacking = is_auto_mode(cluster)? && compute.node_pools().is_set()? && !compute.node_role_arn().is_set()?;
+    compute.node_role_arn().fail_if(lacking, "is required when nodePools lists a pool")
+}
+
+/// `wanted` gives a role that `target` would have no pool for.
+fn node_role_has_pools(target: &Draft<Cluster>, wanted: &Draft<Cluster>) -> Verdict {
+    let (role, pools) = (wanted.compute_config().node_role_arn(), target.compute_config().node_pools());
+    let idle = is_auto_mode(target)? && role.is_set()? && !pools.is_set()?;
+    pools.fail_if(idle, "is required when nodeRoleArn is set; expected general-purpose, system or both")
+}
+
+// Rules for a new cluster, in which whatever is left out is off.
+
+pub const CREATION: &[provider_core::Rule<Cluster>] = &[
+    |cluster| auto_mode_switches_agree(cluster).map_or(Ok(()), |()| switches_agree(cluster, Some(false))),
+    |cluster| {
+        auto_mode_has_access_entries(cluster).map_or(Ok(()), |()| needs_access_entries(cluster, Some("CONFIG_MAP")))
+    },
+    |cluster| {
+        node_role_needs_pools(&cluster.compute_config()).map_or(Ok(()), |()| node_role_has_pools(cluster, cluster))
+    },
+    pools_need_node_role,
+    auto_mode_brings_its_own_addons,
+    creator_keeps_access,
+];
+
+fn auto_mode_brings_its_own_addons(cluster: &Draft<Cluster>) -> Verdict {
+    let bootstrap = cluster.bootstrap_self_managed_addons();
+    bootstrap.fail_if(is_auto_mode(cluster)? && bootstrap.get()? == Some(true), "cannot be true for Auto Mode")
+}
+
+fn creator_keeps_access(cluster: &Draft<Cluster>) -> Verdict {
+    let access = cluster.access_config();
+    let (admin, mode) = (access.bootstrap_cluster_creator_admin_permissions(), access.authentication_mode());
+    let locked_out = admin.get()? == Some(false) && mode.get()?.is_none_or(|mode| mode == "CONFIG_MAP");
+    admin.fail_if(locked_out, "cannot be false in CONFIG_MAP mode, where nobody could then get in; use the API mode")
+}
+
+// Rules for an edit, in which whatever is left out stays as it is.
+
+pub const EDIT: &[fn(&Edit<Cluster>) -> Verdict] = &[
+    |edit| switches_agree(&edit.target, Some(false)),
+    |edit| needs_access_entries(&edit.target, None),
+    |edit| pools_need_node_role(&edit.target),
+    |edit| node_role_has_pools(&edit.target, &edit.wanted),
+    version_moves_one_step,
+    turning_auto_mode_off_terminates_nodes,
+    leaving_aws_auth_is_final,
+];
+
+fn version_moves_one_step(edit: &Edit<Cluster>) -> Verdict {
+    let version = edit.target.version();
+    let minor = |version: &Option<String>| minor_version(version.as_deref()?);
+    let (Some(from), Some(to)) = (minor(&edit.live.version), minor(&version.get()?)) else { return Ok(()) };
+    if to > from + 1 {
+        let steps = (from + 1..=to).map(|minor| format!("1.{minor}")).collect::<Vec<_>>().join(", then ");
+        return version.fail(format!(
+            "EKS upgrades one minor version at a time, and the cluster is on 1.{from}. Go to {steps}, with a \
+             `pulumi up` for each, and let the nodes follow in between"
+        ));
+    }
+    version.fail_if(
+        to + 1 < from,
+        format!("the cluster is on 1.{from}, and EKS goes back by one minor version at most"),
+    )?;
+    version.fail_if(
+        to < from && !edit.wanted.allow_rollback().get()?,
+        format!(
+            "the cluster is on 1.{from}, so this is a rollback. Set allowRollback to true if that is what you want"
+        ),
+    )
+}
+
+fn turning_auto_mode_off_terminates_nodes(edit: &Edit<Cluster>) -> Verdict {
+    let goes_off = edit.live.compute_config.enabled == Some(true) && !is_auto_mode(&edit.target)?;
+    let consequence = "turning Auto Mode off terminates its nodes and deletes its load balancers";
+    edit.target.compute_config().enabled().warn_if(goes_off, consequence)
+}
+
+fn leaving_aws_auth_is_final(edit: &Edit<Cluster>) -> Verdict {
+    let mode = edit.target.access_config().authentication_mode();
+    match mode.get()?.filter(|mode| Some(mode) != edit.live.access_config.authentication_mode.as_ref()).as_deref() {
+        None => Ok(()),
+        Some("API") => mode.warn("this cannot be undone, and whoever is listed only in aws-auth loses access"),
+        Some(_) => mode.warn("this cannot be undone"),
+    }
+}
+
+// How single properties compare and change.
+
+pub fn authentication_rank(mode: &str) -> Option<u32> {
+    AUTHENTICATION_MODES.iter().position(|known| *known == mode)?.try_into().ok()
+}
+
+pub fn egress_rank(mode: &str) -> Option<u32> {
+    Some(u32::from(mode == "CUSTOMER_ROUTED"))
+}
+
+pub fn is_private(vpc: &Draft<VpcConfig>) -> Result<bool, NotYetKnown> {
+    Ok(!vpc.endpoint_public_access().get()?)
+}
+
+pub fn is_off(compute: &Draft<ComputeConfig>) -> Result<bool, NotYetKnown> {
+    Ok(compute.enabled().get()? == Some(false))
+}
+
+/// On a dual-stack cluster, EKS adds all of IPv6 to all of IPv4.
+#[expect(clippy::ptr_arg, reason = "the signature is that of the property's type")]
+pub fn admit_the_same(wanted: &Vec<String>, actual: &Vec<String>) -> bool {
+    let added_by_eks = |cidr: &String| cidr == "::/0" && *wanted == ["0.0.0.0/0"];
+    wanted.iter().all(|cidr| actual.contains(cidr))
+        && actual.iter().all(|cidr| wanted.contains(cidr) || added_by_eks(cidr))
+}
+
+pub fn key_is_set_once(actual: &Option<EncryptionConfig>, _: &Option<EncryptionConfig>) -> Transition {
+    match actual {
+        Some(_) => {
+            Transition::Refused("EKS cannot change a cluster's key. Put the old one back; KMS can rotate it".into())
+        }
+        None => Transition::InPlace,
+    }
+}
+
+/// EKS reports no role while Auto Mode is off or has no built-in pool.
+pub fn node_role_is_set_once(actual: &Option<String>, wanted: &Option<String>) -> Transition {
+    if actual.is_some() && wanted.is_some() { Transition::Replace } else { Transition::InPlace }
+}

@@ -1,0 +1,326 @@
+//! The cluster's properties.
+
+use aws_sdk_eks::types as sdk;
+use provider_core::{Format, Shaped};
+
+use super::control_plane::{ApiServerConfig, ControllerManagerConfig, ScalingConfig, SchedulerConfig};
+use super::rules;
+use crate::aws::{Arn, TAG_KEY, TAG_VALUE, Tags};
+use crate::formats::{
+    CIDR, CLUSTER_NAME, IPV4_CIDR, KUBERNETES_VERSION, ROLE_ARN, SECURITY_GROUP_ID, SUBNET_ID, ipv4_block,
+    minor_version,
+};
+
+pub const AUTHENTICATION_MODES: [&str; 3] = ["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"];
+
+const HOW_TO_TURN_OFF: &str = "To turn Auto Mode off, set `enabled` to false in computeConfig, \
+    storageConfig.blockStorage and kubernetesNetworkConfig.elasticLoadBalancing";
+
+const SERVICE_CIDR: Format = Format::read_by(|text| {
+    let block = ipv4_block(text)?;
+    let usable =
+        (12..=24).contains(&block.prefix_len()) && block.network().is_private() && block.broadcast().is_private();
+    let expected = "a block of size /12 to /24 inside 10.0.0.0/8, 172.16.0.0/12 or 192.168.0.0/16";
+    usable.then(|| block.to_string()).ok_or(expected.into())
+});
+
+const KEY_ARN: Format = Format::pattern(
+    r"arn:aws[a-z-]*:kms:[a-z0-9-]+:\d{12}:(key|alias)/\S+",
+    "the ARN of a KMS key or alias, such as arn:aws:kms:us-west-2:123456789012:key/ID (from a resource, pass its `.arn`)",
+)
+.compared_by(|wanted, actual| {
+    // EKS may report the key that an alias stood for.
+    let is = |text, kind| Arn::parse(text).is_some_and(|arn| arn.resource.starts_with(kind));
+    is(wanted, "alias/") && is(actual, "key/")
+});
+
+/// An EKS cluster: the Kubernetes control plane.
+///
+/// An edit that would replace the cluster is refused unless `allowReplacement` is true. That guard does not cover
+/// `pulumi up --replace`, the `replaceOnChanges` option, or renaming the resource without an alias. Set the `protect`
+/// option on a cluster that you cannot afford to lose.
+#[derive(Shaped, Clone, Default)]
+#[shape(rule = rules::auto_mode_switches_agree, rule = rules::auto_mode_has_access_entries)]
+pub struct Cluster {
+    /// The cluster's name, which is unique in the account and region.
+    #[property(auto_name = 100, identity, format = CLUSTER_NAME)]
+    pub name: String,
+    /// The ARN of the role with which EKS manages AWS objects for the cluster.
+    #[property(replace, format = ROLE_ARN)]
+    pub role_arn: String,
+    /// The Kubernetes version, such as `1.34`. An upgrade goes one minor version at a time.
+    #[property(server_chosen, filled, advances = minor_version, format = KUBERNETES_VERSION)]
+    pub version: Option<String>,
+    /// Where the control plane meets your network, and who can reach it.
+    pub vpc_config: VpcConfig,
+    /// Addresses and load balancing inside the cluster.
+    pub kubernetes_network_config: NetworkConfig,
+    /// How IAM principals get into the cluster.
+    pub access_config: AccessConfig,
+    /// The control plane's logs to send to CloudWatch.
+    #[property(set, one_of("ClusterLogType", sdk::LogType::values()))]
+    pub enabled_cluster_log_types: Vec<String>,
+    /// Your own key for encrypting the cluster's data. One can be added later, but never changed or removed.
+    #[property(on_omit = "EKS cannot take a key away", judge = rules::key_is_set_once)]
+    pub encryption_config: Option<EncryptionConfig>,
+    /// Auto Mode's nodes. Auto Mode is on when compute, block storage and load balancing all are.
+    #[property(on_omit = HOW_TO_TURN_OFF, deliberate)]
+    pub compute_config: ComputeConfig,
+    /// Auto Mode's storage.
+    #[property(server_chosen, deliberate)]
+    pub storage_config: StorageConfig,
+    /// Whether EKS installs its unmanaged VPC CNI, CoreDNS and kube-proxy. If left out it does, except in Auto Mode.
+    #[property(creation_only)]
+    pub bootstrap_self_managed_addons: Option<bool>,
+    /// What happens when standard support for the version ends.
+    pub upgrade_policy: UpgradePolicy,
+    /// Whether traffic can be shifted away from an impaired zone.
+    pub zonal_shift_config: ZonalShiftConfig,
+    /// The networks of hybrid nodes, which run outside AWS.
+    #[property(deliberate)]
+    pub remote_network_config: RemoteNetworkConfig,
+    /// Whether EKS refuses to delete the cluster.
+    #[property(on_omit = "Set it to false to turn protection off", default = false)]
+    pub deletion_protection: Option<bool>,
+    /// The capacity that the control plane has ready.
+    pub control_plane_scaling_config: ScalingConfig,
+    /// Settings of the API server.
+    pub kube_api_server_config: ApiServerConfig,
+    /// Settings of the scheduler.
+    pub kube_scheduler_config: SchedulerConfig,
+    /// Settings of the controller manager.
+    pub kube_controller_manager_config: ControllerManagerConfig,
+    /// The cluster's tags. They are passed on to the security group that EKS makes for it.
+    #[property(keys = TAG_KEY, format = TAG_VALUE, max_items = 50)]
+    pub tags: Tags,
+
+    /// Whether an edit may delete the cluster, with all that runs in it, and make a new one.
+    #[property(option, default = false)]
+    pub allow_replacement: bool,
+    /// Whether `version` may go back by one minor version, which EKS permits for seven days after an upgrade.
+    #[property(option, default = false)]
+    pub allow_rollback: bool,
+    /// Whether to change the version even when EKS's readiness checks advise against it.
+    #[property(option, default = false)]
+    pub force_update_version: bool,
+
+    /// The cluster's ARN.
+    #[property(output)]
+    pub arn: String,
+    /// The URL of the Kubernetes API server.
+    #[property(output)]
+    pub endpoint: String,
+    /// The authority that signed the API server's certificate.
+    #[property(output)]
+    pub certificate_authority: CertificateAuthority,
+    /// The identity under which the cluster issues tokens to service accounts, as a list of one.
+    #[property(output)]
+    pub identities: Vec<Identity>,
+    /// The revision of the control plane within its Kubernetes version, such as `eks.7`.
+    #[property(output)]
+    pub platform_version: String,
+    /// The cluster's status when it was last read, such as `ACTIVE`.
+    #[property(output)]
+    pub status: String,
+    /// When the cluster was created.
+    #[property(output)]
+    pub created_at: String,
+    /// The same as `tags`, which includes the provider's default tags.
+    #[property(mirrors = "tags")]
+    pub tags_all: Tags,
+}
+
+/// Where the control plane meets your network, and who can reach it.
+#[derive(Shaped, Clone, Default)]
+#[shape(rule = rules::two_subnets_at_least, rule = rules::an_endpoint_is_on)]
+pub struct VpcConfig {
+    /// Subnets in two or more zones, for the control plane's network interfaces. They can be changed later, within the
+    /// same VPC and the same zones.
+    #[property(required, set, format = SUBNET_ID)]
+    pub subnet_ids: Vec<String>,
+    /// Further security groups for those interfaces.
+    #[property(set, format = SECURITY_GROUP_ID, max_items = 5)]
+    pub security_group_ids: Vec<String>,
+    /// Whether the API server can be reached from the internet.
+    #[property(default = true, deliberate)]
+    pub endpoint_public_access: bool,
+    /// Whether the API server can be reached from inside the VPC.
+    #[property(default = false, deliberate)]
+    pub endpoint_private_access: bool,
+    /// The addresses that may reach the public endpoint.
+    #[property(set, format = CIDR, default = ["0.0.0.0/0"], equal = rules::admit_the_same, deliberate)]
+    #[property(ignored_if(rules::is_private, "while endpointPublicAccess is false"))]
+    pub public_access_cidrs: Vec<String>,
+    /// Who routes the traffic that the control plane starts. `CUSTOMER_ROUTED` cannot be undone.
+    #[property(server_chosen, default = "AWS_MANAGED", one_way = rules::egress_rank)]
+    #[property(one_of("ControlPlaneEgressMode", sdk::ControlPlaneEgressModeType::values()))]
+    pub control_plane_egress_mode: Option<String>,
+    /// The security group that EKS makes, and puts on the control plane and on managed nodes.
+    #[property(output)]
+    pub cluster_security_group_id: String,
+    /// The VPC of the subnets.
+    #[property(output)]
+    pub vpc_id: String,
+}
+
+/// Addresses and load balancing inside a cluster.
+#[derive(Shaped, Clone, Default)]
+#[shape(rule = rules::service_cidr_needs_ipv4)]
+pub struct NetworkConfig {
+    /// Which kind of address pods and services get. A new cluster gets `ipv4` unless told otherwise.
+    #[property(server_chosen, filled, default = "ipv4", replace, one_of("IpFamily", sdk::IpFamily::values()))]
+    pub ip_family: Option<String>,
+    /// The block from which services get their IPv4 addresses. It must not overlap the VPC.
+    #[property(server_chosen, replace, format = SERVICE_CIDR)]
+    pub service_ipv4_cidr: Option<String>,
+    /// The block from which services get their addresses in an IPv6 cluster.
+    #[property(output)]
+    pub service_ipv6_cidr: Option<String>,
+    /// Auto Mode's load balancing.
+    #[property(server_chosen, deliberate)]
+    pub elastic_load_balancing: LoadBalancing,
+}
+
+/// Auto Mode's load balancing.
+#[derive(Shaped, Clone, Default, PartialEq)]
+pub struct LoadBalancing {
+    /// Whether EKS makes load balancers for services and ingresses. Turning it off deletes them.
+    #[property(on_omit = HOW_TO_TURN_OFF, default = false)]
+    pub enabled: Option<bool>,
+    /// Support for the Kubernetes Gateway API.
+    pub gateway_api: GatewayApi,
+}
+
+/// Support for the Kubernetes Gateway API.
+#[derive(Shaped, Clone, Default, PartialEq)]
+pub struct GatewayApi {
+    /// Its custom resource definitions.
+    pub crds: GatewayCrds,
+}
+
+/// The custom resource definitions of the Gateway API.
+#[derive(Shaped, Clone, Default, PartialEq)]
+pub struct GatewayCrds {
+    /// Whether EKS installs them and keeps them up to date.
+    #[property(server_chosen, default = false)]
+    pub managed: Option<bool>,
+}
+
+/// How IAM principals get into a cluster.
+#[derive(Shaped, Clone, Default, PartialEq)]
+pub struct AccessConfig {
+    /// Where principals are listed: in the `aws-auth` ConfigMap, in access entries (`API`), or in both. A new cluster
+    /// gets `CONFIG_MAP` unless told otherwise, and the mode only moves from there towards `API`.
+    #[property(server_chosen, filled, one_way = rules::authentication_rank)]
+    #[property(one_of("AuthenticationMode", &AUTHENTICATION_MODES))]
+    pub authentication_mode: Option<String>,
+    /// Whether whoever creates the cluster becomes its administrator. If left out, they do.
+    #[property(creation_only)]
+    pub bootstrap_cluster_creator_admin_permissions: Option<bool>,
+}
+
+/// Your own key for encrypting a cluster's data.
+#[derive(Shaped, Clone, Default, PartialEq)]
+pub struct EncryptionConfig {
+    /// The key.
+    pub provider: EncryptionProvider,
+    /// What the key is for. EKS takes only `secrets`, and encrypts all API data with it.
+    #[property(set, default = ["secrets"], format = Format::pattern("secrets", "\"secrets\""))]
+    pub resources: Vec<String>,
+}
+
+/// A key in KMS.
+#[derive(Shaped, Clone, Default, PartialEq)]
+pub struct EncryptionProvider {
+    /// The ARN of a symmetric key in the cluster's region, or of its alias. Deleting the key ruins the cluster.
+    #[property(format = KEY_ARN)]
+    pub key_arn: String,
+}
+
+/// Auto Mode's nodes.
+#[derive(Shaped, Clone, Default, PartialEq)]
+#[shape(rule = rules::node_role_needs_pools)]
+pub struct ComputeConfig {
+    /// Whether EKS starts and stops nodes as pods need them. Turning it off terminates those nodes.
+    #[property(on_omit = HOW_TO_TURN_OFF, default = false)]
+    pub enabled: Option<bool>,
+    /// The built-in node pools to use. With an empty list there are only the pools that you define in the cluster.
+    #[property(set, on_omit = "Give an empty list to remove the pools")]
+    #[property(one_of("NodePool", &["general-purpose", "system"]))]
+    #[property(ignored_if(rules::is_off, "while Auto Mode is off"))]
+    pub node_pools: Vec<String>,
+    /// The ARN of the role for the nodes of the built-in pools. It can be set later, but not changed while in use.
+    #[property(server_chosen, format = ROLE_ARN, judge = rules::node_role_is_set_once)]
+    #[property(ignored_if(rules::is_off, "while Auto Mode is off"))]
+    pub node_role_arn: Option<String>,
+}
+
+/// Auto Mode's storage.
+#[derive(Shaped, Clone, Default, PartialEq)]
+pub struct StorageConfig {
+    /// Volumes on EBS.
+    pub block_storage: BlockStorage,
+}
+
+/// Auto Mode's volumes on EBS.
+#[derive(Shaped, Clone, Default, PartialEq)]
+pub struct BlockStorage {
+    /// Whether EKS makes volumes for persistent volume claims.
+    #[property(on_omit = HOW_TO_TURN_OFF, default = false)]
+    pub enabled: Option<bool>,
+}
+
+/// What happens when standard support for a cluster's version ends.
+#[derive(Shaped, Clone, Default, PartialEq)]
+pub struct UpgradePolicy {
+    /// With `EXTENDED` the cluster stays on its version at a higher price. With `STANDARD`, EKS upgrades it.
+    #[property(default = "EXTENDED", one_of("SupportType", sdk::SupportType::values()))]
+    pub support_type: Option<String>,
+}
+
+/// Shifting traffic away from an impaired zone.
+#[derive(Shaped, Clone, Default, PartialEq)]
+pub struct ZonalShiftConfig {
+    /// Whether the cluster is registered with the Application Recovery Controller.
+    #[property(default = false)]
+    pub enabled: Option<bool>,
+}
+
+/// The networks of hybrid nodes.
+#[derive(Shaped, Clone, Default, PartialEq)]
+pub struct RemoteNetworkConfig {
+    /// Where the nodes have their addresses.
+    pub remote_node_networks: RemoteNetwork,
+    /// Where their pods have theirs.
+    pub remote_pod_networks: RemoteNetwork,
+}
+
+/// A network outside AWS.
+#[derive(Shaped, Clone, Default, PartialEq)]
+pub struct RemoteNetwork {
+    /// Its blocks of addresses.
+    #[property(set, format = IPV4_CIDR)]
+    pub cidrs: Vec<String>,
+}
+
+/// The authority that signed an API server's certificate.
+#[derive(Shaped, Clone, Default)]
+pub struct CertificateAuthority {
+    /// Its certificate in base64, as a kubeconfig takes it.
+    pub data: String,
+}
+
+/// The identity under which a cluster issues tokens.
+#[derive(Shaped, Clone)]
+pub struct Identity {
+    /// Its OpenID Connect issuer, as a list of one.
+    #[property(required)]
+    pub oidcs: Vec<Oidc>,
+}
+
+/// An OpenID Connect issuer.
+#[derive(Shaped, Clone)]
+pub struct Oidc {
+    /// The issuer's URL.
+    pub issuer: String,
+}

@@ -1,0 +1,177 @@
+//! `eks:NodeGroup`.
+
+mod mapping;
+mod rules;
+mod shape;
+
+use aws_sdk_autoscaling::types::Tag;
+use aws_sdk_eks::types as sdk;
+use provider_core::{Edit, Error, Resource, Result, Review, Rule, Timeouts, Update, Verdict};
+pub use shape::NodeGroup;
+
+use super::status::{self, Status, status_of};
+use super::updates::Subject;
+use super::{id, tags};
+use crate::aws::{self, Aws, AwsError, Context, Outcome, TagChanges, call, idempotency_token};
+use crate::resources::ec2;
+
+impl Resource for NodeGroup {
+    type Client = Aws;
+    const TOKEN: &'static str = "eks:NodeGroup";
+    const ID_FORM: &'static str = "CLUSTER_NAME:NODE_GROUP_NAME";
+    const TIMEOUTS: Timeouts = Timeouts::minutes(60, 180, 60);
+    const CREATION_RULES: &'static [Rule<Self>] = rules::CREATION;
+    const EDIT_RULES: &'static [fn(&Edit<'_, Self>) -> Verdict] = rules::EDIT;
+
+    async fn create(cx: &Context, wanted: &Self) -> Result<String> {
+        let created =
+            call!(cx, mapping::create_request(cx, wanted)).unless("ResourceInUseException", "already exists")?;
+        let id = wanted.id();
+        created.ok_or_else(|| cx.collision(&format!("the node group {}", wanted.node_group_name), &id))?;
+        Ok(id)
+    }
+
+    async fn read(cx: &Context, id: &str) -> Result<Option<Self>> {
+        Ok(describe(cx, id).await?.map(|found| mapping::from_aws(cx, found)))
+    }
+
+    async fn settle(cx: &Context, id: &str) -> Result<()> {
+        status::settled(cx, &format!("the node group {id}"), || status(cx, id)).await?;
+        subject(id)?.await_quiet(cx).await
+    }
+
+    async fn update(cx: &Context, id: &str, update: Update<'_, Self>) -> Result<()> {
+        let (Update { live, target, finishing, .. }, subject) = (&update, subject(id)?);
+        // The instances go first: once the group has lost a tag, nothing says that it must come off them.
+        let passed_on = tags::to_pass_on(&live.tags, &target.tags, *finishing);
+        for group in live.resources.iter().flat_map(|made| &made.autoscaling_groups).filter(|_| !passed_on.is_empty()) {
+            tags::forgive_denial(cx, "the Auto Scaling group", tag_instances(cx, &group.name, &passed_on).await)
+                .await?;
+        }
+        tags::change(cx, &live.arn, &live.tags, &target.tags).await?;
+
+        // Settings come before the roll, which they steer.
+        if let Some(request) = mapping::config_request(&update) {
+            let request = request.cluster_name(subject.cluster).nodegroup_name(&live.node_group_name);
+            let request = request.client_request_token(idempotency_token());
+            subject.follow(cx, aws::send(cx, || request.clone().send_with(cx.eks())).await?.update).await?;
+        }
+        if let Some(request) = mapping::roll_request(&update) {
+            let request = request.cluster_name(subject.cluster).nodegroup_name(&live.node_group_name);
+            let request = request.client_request_token(idempotency_token());
+            subject.follow(cx, aws::send(cx, || request.clone().send_with(cx.eks())).await?.update).await?;
+        }
+        Ok(())
+    }
+
+    /// A replacement that is not healthy must not be the reason that its predecessor is deleted.
+    async fn await_ready(cx: &Context, id: &str, _: &Self) -> Result<()> {
+        let status = status::settled(cx, &format!("the node group {id}"), || status(cx, id)).await?;
+        if status.name == "DEGRADED" {
+            return Err(
+                Error::new(format!("the node group {id} is {status}")).advise("Remove the cause and run `pulumi up`")
+            );
+        }
+        Ok(())
+    }
+
+    async fn delete(cx: &Context, id: &str, _: &Self) -> Result<()> {
+        let (cluster, name) = id::split::<Self>(id, ':')?;
+        if status(cx, id).await?.is_some_and(|status| status.name != "DELETING") {
+            call!(cx, cx.eks().delete_nodegroup().cluster_name(cluster).nodegroup_name(name)).unless_gone()?;
+        }
+        status::gone(cx, &format!("the node group {id}"), || status(cx, id)).await
+    }
+
+    async fn review(_: &Context, review: Review<'_, Self>) -> Verdict {
+        match &review.replaced {
+            Some((order, live)) if !live.has_failed() => {
+                rules::replacement_keeps_capacity(&review.wanted, *order, live)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn id_of(inputs: &Self) -> Option<String> {
+        Some(inputs.id())
+    }
+
+    fn has_failed(&self) -> bool {
+        self.status == "CREATE_FAILED"
+    }
+
+    fn declarable(mut self) -> Self {
+        self.scaling_config.desired_size = None;
+        self.release_version = None;
+        self.disk_size.take_if(|size| *size == 20);
+        if self.ami_type.take_if(|kind| kind == mapping::CUSTOM).is_some() {
+            self.version = None;
+        }
+        if let Some(template) = &mut self.launch_template {
+            template.name = None;
+        }
+        self
+    }
+
+    fn outputs_changed_by(property: &str) -> &'static [&'static str] {
+        match property {
+            "version" | "releaseVersion" | "launchTemplate" => &["version", "releaseVersion"],
+            _ => &[],
+        }
+    }
+}
+
+impl NodeGroup {
+    fn id(&self) -> String {
+        format!("{}:{}", self.cluster_name, self.node_group_name)
+    }
+}
+
+fn subject(id: &str) -> Result<Subject<'_>> {
+    let (cluster, name) = id::split::<NodeGroup>(id, ':')?;
+    Ok(Subject { node_group: Some(name), ..Subject::cluster(cluster) })
+}
+
+async fn describe(cx: &Context, id: &str) -> Result<Option<sdk::Nodegroup>> {
+    let (cluster, name) = id::split::<NodeGroup>(id, ':')?;
+    let reply = call!(cx, cx.eks().describe_nodegroup().cluster_name(cluster).nodegroup_name(name)).unless_gone()?;
+    reply.map(|reply| aws::present(reply.nodegroup, "the node group")).transpose()
+}
+
+async fn status(cx: &Context, id: &str) -> Result<Option<Status>> {
+    Ok(describe(cx, id).await?.map(|group| status_of!(group)))
+}
+
+/// Tags the Auto Scaling group, for the instances to come, and the instances that it runs now, with their volumes.
+async fn tag_instances(cx: &Context, group: &str, changes: &TagChanges) -> Result<(), AwsError> {
+    let autoscaling = cx.autoscaling();
+    let tag = |key: &String| Tag::builder().resource_type("auto-scaling-group").resource_id(group).key(key);
+    if !changes.remove.is_empty() {
+        call!(
+            cx,
+            autoscaling.delete_tags().set_tags(Some(changes.remove.iter().map(|key| tag(key).build()).collect()))
+        )?;
+    }
+    if !changes.set.is_empty() {
+        let tags = changes.set.iter().map(|(key, value)| tag(key).value(value).propagate_at_launch(true).build());
+        call!(cx, autoscaling.create_or_update_tags().set_tags(Some(tags.collect())))?;
+    }
+
+    let filter = |name, values: &[&str]| {
+        aws_sdk_ec2::types::Filter::builder()
+            .name(name)
+            .set_values(Some(values.iter().map(|v| v.to_string()).collect()))
+            .build()
+    };
+    let request = (cx.ec2().describe_instances())
+        .filters(filter("tag:aws:autoscaling:groupName", &[group]))
+        .filters(filter("instance-state-name", &["pending", "running", "stopping", "stopped"]));
+    for instance in aws::list!(cx, request)?.iter().flat_map(|reservation| reservation.instances()) {
+        // A volume that outlives its node belongs to a workload.
+        let disks = instance.block_device_mappings().iter().filter_map(|mapping| mapping.ebs());
+        let disks = disks.filter(|disk| disk.delete_on_termination == Some(true)).map(|disk| disk.volume_id.clone());
+        let ids: Vec<String> = [instance.instance_id.clone()].into_iter().chain(disks).flatten().collect();
+        ec2::tags::change(cx, &ids, changes).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,93 @@
+//! What EKS asks of a node group's properties together, and of a change to them.
+
+use provider_core::{Draft, Edit, Replacement, Rule, Verdict};
+
+use super::shape::*;
+use crate::formats::minor_version;
+
+// Rules for every group.
+
+pub fn bounds_ascend(scaling: &Draft<ScalingConfig>) -> Verdict {
+    let inverted = scaling.min_size().get()? > scaling.max_size().get()?;
+    scaling.max_size().fail_if(inverted, "must not be less than minSize")
+}
+
+/// Amazon Linux releases begin with the Kubernetes version and end with a date. Bottlerocket's have their own numbers.
+pub fn release_fits_version(group: &Draft<NodeGroup>) -> Verdict {
+    let (Some(release), Some(version)) = (group.release_version().get()?, group.version().get()?) else {
+        return Ok(());
+    };
+    let is_dated = release.rsplit('-').next().is_some_and(|end| end.starts_with("20") && end.parse::<u32>().is_ok());
+    let is_for_another = is_dated && release.starts_with("1.") && !release.starts_with(&format!("{version}."));
+    group.release_version().fail_if(is_for_another, "is a release for another Kubernetes version than `version`")
+}
+
+pub fn ssh_is_not_open_by_accident(access: &Draft<RemoteAccess>) -> Verdict {
+    let (has_key, has_sources) = (access.ec2_ssh_key().is_set()?, access.source_security_group_ids().is_set()?);
+    access.ec2_ssh_key().fail_if(has_sources && !has_key, "is required when sourceSecurityGroupIds is set")?;
+    access.source_security_group_ids().warn_if(has_key && !has_sources, "without any, SSH is open to the internet")
+}
+
+pub fn template_is_named(template: &Draft<LaunchTemplate>) -> Verdict {
+    match (template.id().is_set()?, template.name().is_set()?) {
+        (false, false) => template.fail("needs the template's id or name"),
+        (true, true) => template.name().fail("cannot be set together with id; keep one"),
+        _ => Ok(()),
+    }
+}
+
+pub fn template_version_is_a_number(template: &Draft<LaunchTemplate>) -> Verdict {
+    template.version().warn_if(
+        template.version().get()?.is_none_or(|version| version.starts_with('$')),
+        "without a number here, the group keeps the version that it was created with, and edits of the template never \
+         reach it. Pass the template's `latestVersion` to roll the nodes after each edit",
+    )
+}
+
+fn desired_size_is_within_bounds(group: &Draft<NodeGroup>) -> Verdict {
+    let scaling = group.scaling_config();
+    let ScalingConfig { min_size, max_size, desired_size } = scaling.get()?;
+    let outside = min_size <= max_size && desired_size.is_some_and(|size| !(min_size..=max_size).contains(&size));
+    scaling.desired_size().fail_if(outside, "must be between minSize and maxSize")
+}
+
+pub const CREATION: &[Rule<NodeGroup>] = &[desired_size_is_within_bounds];
+
+// Rules for an edit.
+
+pub const EDIT: &[fn(&Edit<NodeGroup>) -> Verdict] = &[new_desired_size_is_within_bounds, rollback_is_allowed];
+
+/// A size that the program leaves as it was is not sent, so new bounds need not contain it.
+fn new_desired_size_is_within_bounds(edit: &Edit<NodeGroup>) -> Verdict {
+    let is_sent = edit.target.scaling_config().desired_size().get()? != edit.live.scaling_config.desired_size;
+    if is_sent { desired_size_is_within_bounds(&edit.target) } else { Ok(()) }
+}
+
+fn rollback_is_allowed(edit: &Edit<NodeGroup>) -> Verdict {
+    let (Some(from), Some(to)) = (&edit.live.version, edit.target.version().get()?) else { return Ok(()) };
+    edit.target.version().fail_if(
+        minor_version(&to) < minor_version(from) && !edit.wanted.allow_rollback().get()?,
+        format!("the nodes are on {from}, so this is a rollback. Set allowRollback to true if that is what you want"),
+    )
+}
+
+/// For an edit that replaces the group `live`.
+pub fn replacement_keeps_capacity(wanted: &Draft<NodeGroup>, order: Replacement, live: &NodeGroup) -> Verdict {
+    let (scaling, running) = (wanted.scaling_config(), live.scaling_config.desired_size.unwrap_or_default());
+    let start = scaling.desired_size().get()?.unwrap_or(scaling.min_size().get()?);
+    scaling.desired_size().fail_if(
+        start < running,
+        format!(
+            "this edit replaces the group, which runs {running} nodes, with one of {start}. Set desiredSize to \
+             {running}, or shrink the group in an update of its own first"
+        ),
+    )?;
+    let budgets = "EKS deletes a group without regard to disruption budgets";
+    match order {
+        Replacement::CreateFirst => wanted.warn(format!("the old group goes once the new one is ready. {budgets}")),
+        Replacement::DeleteFirst => wanted.node_group_name().warn(format!(
+            "with this fixed name the old group must go first, and there will be no nodes for a while. {budgets}. \
+             Leave the name out, or change it too, and the new group comes first"
+        )),
+    }
+}

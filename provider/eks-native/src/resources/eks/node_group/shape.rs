@@ -1,0 +1,253 @@
+//! The node group's properties.
+
+use aws_sdk_eks::types as sdk;
+use provider_core::{Format, Shaped};
+
+use super::rules;
+use crate::aws::{TAG_KEY, TAG_VALUE, Tags};
+use crate::formats::*;
+
+const NAME: Format = EKS_NAME.at_most(63);
+const RELEASE_VERSION: Format = Format::pattern(r"[\w.-]+", "an image release such as 1.34.1-20251120");
+const LABEL_KEY: Format = Format::pattern(
+    r"([a-z0-9]([a-z0-9.-]*[a-z0-9])?/)?[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?",
+    "a Kubernetes key such as example.com/role: letters, digits and ._- after an optional domain and slash",
+)
+.at_most(63);
+const LABEL_VALUE: Format = Format::pattern(
+    r"([A-Za-z0-9]([\w.-]*[A-Za-z0-9])?)?",
+    "a Kubernetes value: letters, digits and ._-, beginning and ending with a letter or digit",
+)
+.at_most(63);
+
+/// EKS turns `$Latest` and `$Default` into a number once, and holds that.
+const TEMPLATE_VERSION: Format =
+    LAUNCH_TEMPLATE_VERSION.compared_by(|wanted, actual| wanted.starts_with('$') && !actual.is_empty());
+
+const REPLACES: &str = "To change it, give the new value, which replaces the group";
+
+/// A managed node group: EC2 instances that EKS launches, joins to a cluster, and drains before it replaces them.
+#[derive(Shaped, Default)]
+#[shape(rule = rules::release_fits_version)]
+pub struct NodeGroup {
+    /// The name of the cluster.
+    #[property(identity, format = CLUSTER_NAME)]
+    pub cluster_name: String,
+    /// The group's name. With a generated one, a replacement is ready before the old group goes.
+    #[property(auto_name = 63, identity, format = NAME)]
+    pub node_group_name: String,
+    /// The beginning of a generated name.
+    #[property(option, format = NAME.at_most(55))]
+    pub node_group_name_prefix: Option<String>,
+    /// The ARN of the role that the nodes get.
+    #[property(replace, format = ROLE_ARN)]
+    pub node_role_arn: String,
+    /// The subnets to launch nodes in.
+    #[property(required, set, replace, format = SUBNET_ID)]
+    pub subnet_ids: Vec<String>,
+    /// How many nodes there are.
+    pub scaling_config: ScalingConfig,
+    /// The instance types, in order of preference. A single type in the launch template can be changed by rolling the
+    /// nodes instead.
+    #[property(on_omit = REPLACES, replace, format = INSTANCE_TYPE, max_items = 20)]
+    pub instance_types: Vec<String>,
+    /// The family of the image. Leave it out when the launch template names an image.
+    #[property(on_omit = REPLACES, filled, replace, one_of("AmiType", sdk::AmiTypes::values()))]
+    pub ami_type: Option<String>,
+    /// How the instances are paid for. A new group is `ON_DEMAND` unless told otherwise.
+    #[property(on_omit = REPLACES, filled, default = "ON_DEMAND", replace)]
+    #[property(one_of("CapacityType", sdk::CapacityTypes::values()))]
+    pub capacity_type: Option<String>,
+    /// The size of each node's disk in GiB. With a launch template, set it there.
+    #[property(on_omit = REPLACES, replace, at_least = 1, conflicts = "launchTemplate")]
+    pub disk_size: Option<i32>,
+    /// SSH access to the nodes. With a launch template, set it there.
+    #[property(replace, conflicts = "launchTemplate")]
+    pub remote_access: Option<RemoteAccess>,
+    /// The launch template. Another version of it rolls the nodes; another template, or none, replaces the group.
+    #[property(deliberate)]
+    pub launch_template: Option<LaunchTemplate>,
+    /// The Kubernetes version of the nodes. Give it the cluster's `version`, and the nodes roll after each upgrade.
+    #[property(server_chosen, filled, advances = minor_version, format = KUBERNETES_VERSION)]
+    pub version: Option<String>,
+    /// The release of the image. Changing it rolls the nodes. A new group or version gets the newest.
+    #[property(server_chosen, filled, deliberate, format = RELEASE_VERSION)]
+    pub release_version: Option<String>,
+    /// Kubernetes labels for the nodes.
+    #[property(keys = LABEL_KEY, format = LABEL_VALUE)]
+    pub labels: Tags,
+    /// Kubernetes taints for the nodes.
+    #[property(set, max_items = 50)]
+    pub taints: Vec<Taint>,
+    /// How the nodes are rolled.
+    pub update_config: UpdateConfig,
+    /// Whether and when EKS repairs unhealthy nodes.
+    pub node_repair_config: RepairConfig,
+    /// A pool of instances that are prepared ahead, so that scaling out is quicker.
+    #[property(switch)]
+    pub warm_pool_config: Option<WarmPool>,
+    /// The group's tags. They are passed on to its Auto Scaling group and its instances.
+    #[property(keys = TAG_KEY, format = TAG_VALUE, max_items = 50)]
+    pub tags: Tags,
+
+    /// Whether a roll goes on when a disruption budget keeps a node from being drained.
+    #[property(option, default = false)]
+    pub force_update_version: bool,
+    /// Whether `version` may go back, as it must before its cluster does.
+    #[property(option, default = false)]
+    pub allow_rollback: bool,
+
+    /// The group's ARN.
+    #[property(output)]
+    pub arn: String,
+    /// What EKS made for the group, as a list of one.
+    #[property(output)]
+    pub resources: Vec<Resources>,
+    /// The group's status when it was last read, such as `ACTIVE`.
+    #[property(output)]
+    pub status: String,
+    /// The same as `tags`, which includes the provider's default tags.
+    #[property(mirrors = "tags")]
+    pub tags_all: Tags,
+}
+
+/// How many nodes a group has.
+#[derive(Shaped, Default, PartialEq)]
+#[shape(rule = rules::bounds_ascend)]
+pub struct ScalingConfig {
+    /// The fewest. Raising it above the present number adds nodes.
+    #[property(at_least = 0)]
+    pub min_size: i32,
+    /// The most. Lowering it below the present number removes nodes.
+    #[property(at_least = 1)]
+    pub max_size: i32,
+    /// The number to run, which otherwise belongs to your autoscaler. A new group starts with `minSize` without it.
+    #[property(seed, filled, at_least = 0)]
+    pub desired_size: Option<i32>,
+}
+
+/// SSH access to nodes.
+#[derive(Shaped, Default, PartialEq)]
+#[shape(rule = rules::ssh_is_not_open_by_accident)]
+pub struct RemoteAccess {
+    /// The name of an EC2 key pair.
+    pub ec2_ssh_key: Option<String>,
+    /// The security groups from which SSH is allowed. With none, it is allowed from anywhere.
+    #[property(set, format = SECURITY_GROUP_ID)]
+    pub source_security_group_ids: Vec<String>,
+}
+
+/// A version of a launch template.
+#[derive(Shaped, Default, PartialEq)]
+#[shape(rule = rules::template_is_named, rule = rules::template_version_is_a_number)]
+pub struct LaunchTemplate {
+    /// The template's ID. Give this or `name`.
+    #[property(server_chosen, filled, replace, format = LAUNCH_TEMPLATE_ID)]
+    pub id: Option<String>,
+    /// The template's name.
+    #[property(server_chosen, filled, replace, format = LAUNCH_TEMPLATE_NAME)]
+    pub name: Option<String>,
+    /// The version. Give the template's `latestVersion`, and the nodes roll after each edit of it.
+    #[property(server_chosen, filled, format = TEMPLATE_VERSION)]
+    pub version: Option<String>,
+}
+
+/// A Kubernetes taint.
+#[derive(Shaped, Clone, Default, PartialEq)]
+pub struct Taint {
+    /// Its key.
+    #[property(format = LABEL_KEY)]
+    pub key: String,
+    /// Its value.
+    #[property(format = LABEL_VALUE)]
+    pub value: Option<String>,
+    /// What it does to pods that do not tolerate it.
+    #[property(one_of("TaintEffect", sdk::TaintEffect::values()))]
+    pub effect: String,
+}
+
+/// How a group's nodes are rolled.
+#[derive(Shaped, Clone, Default, PartialEq)]
+pub struct UpdateConfig {
+    /// How many nodes may be out of service at once.
+    #[property(default = 1, range(1, 100), conflicts = "maxUnavailablePercentage")]
+    pub max_unavailable: Option<i32>,
+    /// The same as a percentage of the group.
+    #[property(range(1, 100))]
+    pub max_unavailable_percentage: Option<i32>,
+    /// `DEFAULT` launches new nodes before it removes old ones. `MINIMAL` removes first, and needs no spare capacity.
+    #[property(default = "DEFAULT", one_of("UpdateStrategy", sdk::NodegroupUpdateStrategies::values()))]
+    pub update_strategy: Option<String>,
+}
+
+/// Whether and when EKS repairs unhealthy nodes.
+#[derive(Shaped, Clone, Default, PartialEq)]
+pub struct RepairConfig {
+    /// Whether it does.
+    #[property(default = false)]
+    pub enabled: Option<bool>,
+    /// The number of unhealthy nodes above which it stops, since the cause is then likely elsewhere.
+    #[property(at_least = 1, conflicts = "maxUnhealthyNodeThresholdPercentage")]
+    pub max_unhealthy_node_threshold_count: Option<i32>,
+    /// The same as a percentage of the group.
+    #[property(range(1, 100))]
+    pub max_unhealthy_node_threshold_percentage: Option<i32>,
+    /// How many nodes it repairs at once.
+    #[property(at_least = 1, conflicts = "maxParallelNodesRepairedPercentage")]
+    pub max_parallel_nodes_repaired_count: Option<i32>,
+    /// The same as a percentage of the unhealthy nodes.
+    #[property(range(1, 100))]
+    pub max_parallel_nodes_repaired_percentage: Option<i32>,
+    /// Other actions or delays for particular faults.
+    #[property(set)]
+    pub node_repair_config_overrides: Vec<RepairOverride>,
+}
+
+/// What EKS does about one fault of a node.
+#[derive(Shaped, Clone, Default, PartialEq)]
+pub struct RepairOverride {
+    /// The node's condition, such as `AcceleratedHardwareReady`.
+    pub node_monitoring_condition: String,
+    /// The reason that the monitoring agent gives for it.
+    pub node_unhealthy_reason: String,
+    /// How many minutes the fault must last before EKS acts.
+    #[property(at_least = 1)]
+    pub min_repair_wait_time_mins: i32,
+    /// What EKS then does.
+    #[property(one_of("RepairAction", sdk::RepairAction::values()))]
+    pub repair_action: String,
+}
+
+/// A pool of instances that are prepared ahead.
+#[derive(Shaped, Default, PartialEq)]
+pub struct WarmPool {
+    /// The fewest instances to keep in the pool.
+    #[property(default = 0, at_least = 0)]
+    pub min_size: i32,
+    /// The most instances in the pool and the group together, or -1 for the group's `maxSize`.
+    #[property(default = -1, at_least = -1)]
+    pub max_group_prepared_capacity: i32,
+    /// The state in which they wait.
+    #[property(default = "STOPPED", one_of("WarmPoolState", sdk::WarmPoolState::values()))]
+    pub pool_state: String,
+    /// Whether a node goes back into the pool when the group shrinks.
+    #[property(default = false)]
+    pub reuse_on_scale_in: bool,
+}
+
+/// What EKS made for a node group.
+#[derive(Shaped, Default)]
+pub struct Resources {
+    /// The Auto Scaling group behind it, as a list of one.
+    #[property(required)]
+    pub autoscaling_groups: Vec<AutoScalingGroup>,
+    /// The security group that admits SSH, if `remoteAccess` is set.
+    pub remote_access_security_group_id: Option<String>,
+}
+
+/// The Auto Scaling group behind a node group.
+#[derive(Shaped, Default)]
+pub struct AutoScalingGroup {
+    /// Its name.
+    pub name: String,
+}

@@ -1,0 +1,47 @@
+//! Tags as EKS takes them: one pair of calls for objects of every kind.
+
+use std::collections::HashMap;
+
+use provider_core::Result;
+
+use crate::aws::{AwsError, Context, TagChanges, Tags, ToAws, call};
+
+pub fn from_aws(cx: &Context, tags: Option<HashMap<String, String>>) -> Tags {
+    cx.tags.visible(tags.into_iter().flatten())
+}
+
+pub async fn change(cx: &Context, arn: &str, live: &Tags, target: &Tags) -> Result<()> {
+    let TagChanges { set, remove } = TagChanges::between(live, target);
+    if !remove.is_empty() {
+        call!(cx, cx.eks().untag_resource().resource_arn(arn).set_tag_keys(Some(remove)))?;
+    }
+    if !set.is_empty() {
+        call!(cx, cx.eks().tag_resource().resource_arn(arn).set_tags(set.to_aws()))?;
+    }
+    Ok(())
+}
+
+/// The changes that pass an object's tags on to what EKS made for it, which EKS does not do itself.
+///
+/// A creation passes on all tags, and so does an update that was cut short. EKS's own tags are never touched.
+pub fn to_pass_on(live: &Tags, target: &Tags, finishing: bool) -> TagChanges {
+    let mut changes = TagChanges::between(live, target);
+    if finishing {
+        changes.set = target.clone();
+    }
+    let is_ours = |key: &String| !key.starts_with("eks:") && !key.starts_with("kubernetes.io/cluster/");
+    changes.set.retain(|key, _| is_ours(key));
+    changes.remove.retain(is_ours);
+    changes
+}
+
+/// Passing tags on takes permissions outside EKS. Without them the object itself is fine, so that only warns.
+pub async fn forgive_denial(cx: &Context, what: &str, result: Result<(), AwsError>) -> Result<()> {
+    match result {
+        Err(error) if error.is("AccessDenied", "") || error.is("UnauthorizedOperation", "") => {
+            cx.warn(format!("tags: they were not passed on to {what}: {error}")).await;
+            Ok(())
+        }
+        result => Ok(result?),
+    }
+}

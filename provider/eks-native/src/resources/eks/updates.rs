@@ -1,0 +1,82 @@
+//! Following EKS updates to their end.
+//!
+//! An object's status does not tell: it can read ACTIVE while an update runs, and does again after one has failed.
+
+use aws_sdk_eks::types::{self as sdk, UpdateStatus};
+use futures::{StreamExt, TryStreamExt, stream};
+use provider_core::{Error, Result};
+use tokio::sync::OwnedMutexGuard;
+
+use super::status::issue;
+use crate::aws::{Context, FromAws, call, list, present};
+
+/// How many of an object's past updates are looked at at once.
+const CONCURRENT_LOOKS: usize = 8;
+
+/// What an update belongs to: a cluster, or the one of its parts that is set.
+#[derive(Clone, Copy, Default)]
+pub struct Subject<'a> {
+    pub cluster: &'a str,
+    pub node_group: Option<&'a str>,
+    pub addon: Option<&'a str>,
+    pub capability: Option<&'a str>,
+}
+
+/// Names the subject in a request to list or describe updates.
+macro_rules! about {
+    ($subject:expr, $request:expr) => {
+        $request
+            .name($subject.cluster)
+            .set_nodegroup_name($subject.node_group.map(str::to_owned))
+            .set_addon_name($subject.addon.map(str::to_owned))
+            .set_capability_name($subject.capability.map(str::to_owned))
+    };
+}
+
+impl<'a> Subject<'a> {
+    pub fn cluster(cluster: &'a str) -> Self {
+        Self { cluster, ..Self::default() }
+    }
+
+    /// Waits for an update that we have started, and fails with its errors if it does.
+    pub async fn follow(self, cx: &Context, started: Option<sdk::Update>) -> Result<()> {
+        let update = self.ended(cx, present(started, "the update")?).await?;
+        if update.status == Some(UpdateStatus::Successful) {
+            return Ok(());
+        }
+        let errors = update.errors().iter().map(|error| issue(error.error_code(), error.error_message()));
+        let (status, errors) = (String::from_aws(&update.status), errors.collect::<Vec<_>>().join("; "));
+        Err(Error::new(format!("{} ended as {status}: {errors}", name_of(&update)))
+            .advise("Remove the cause, and the next `pulumi up` tries it again"))
+    }
+
+    /// Waits out any update that is running, whoever started it, so that the next is planned from its result.
+    pub async fn await_quiet(self, cx: &Context) -> Result<()> {
+        let ids = list!(cx, about!(self, cx.eks().list_updates()))?;
+        let waits = stream::iter(ids).map(|id| async move { self.ended(cx, self.describe(cx, &id).await?).await });
+        waits.buffer_unordered(CONCURRENT_LOOKS).try_for_each(|_| async { Ok(()) }).await
+    }
+
+    async fn ended(self, cx: &Context, mut update: sdk::Update) -> Result<sdk::Update> {
+        let mut wait = cx.wait_for(name_of(&update));
+        while !matches!(update.status, Some(UpdateStatus::Successful | UpdateStatus::Failed | UpdateStatus::Cancelled))
+        {
+            wait.pause(String::from_aws(&update.status)).await?;
+            update = self.describe(cx, update.id().unwrap_or_default()).await?;
+        }
+        Ok(update)
+    }
+
+    async fn describe(self, cx: &Context, id: &str) -> Result<sdk::Update> {
+        present(call!(cx, about!(self, cx.eks().describe_update()).update_id(id))?.update, "the update")
+    }
+}
+
+fn name_of(update: &sdk::Update) -> String {
+    format!("the {} {}", String::from_aws(&update.r#type), update.id().unwrap_or_default())
+}
+
+/// Waits for a turn to update the control plane. Versions, settings and identity providers share one.
+pub async fn control_plane_turn(cx: &Context, cluster: &str) -> Result<OwnedMutexGuard<()>> {
+    cx.turns.take(cx, format!("updates of cluster {cluster}")).await
+}

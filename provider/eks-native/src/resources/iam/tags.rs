@@ -1,0 +1,30 @@
+//! Tags as IAM takes them: each kind of object has its own pair of calls.
+
+use aws_sdk_iam::types::Tag;
+
+use crate::aws::{Context, Tags};
+
+pub fn to_aws(tags: &Tags) -> Option<Vec<Tag>> {
+    // Building fails only without a key or a value.
+    let tag = |(key, value)| Tag::builder().key(key).value(value).build().ok();
+    (!tags.is_empty()).then(|| tags.iter().filter_map(tag).collect())
+}
+
+pub fn from_aws(cx: &Context, tags: Option<Vec<Tag>>) -> Tags {
+    cx.tags.visible(tags.into_iter().flatten().map(|tag| (tag.key, tag.value)))
+}
+
+/// Makes the tag changes of an update, given the object's requests to tag and to untag.
+macro_rules! change {
+    ($cx:expr, $update:expr, $tag:expr, $untag:expr) => {
+        let changes = $crate::aws::TagChanges::between(&$update.live.tags, &$update.target.tags);
+        if !changes.remove.is_empty() {
+            $crate::aws::call!($cx, $untag.set_tag_keys(Some(changes.remove)))?;
+        }
+        if !changes.set.is_empty() {
+            $crate::aws::call!($cx, $tag.set_tags($crate::resources::iam::tags::to_aws(&changes.set)))?;
+        }
+    };
+}
+
+pub(super) use change;

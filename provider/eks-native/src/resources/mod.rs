@@ -1,0 +1,5 @@
+//! The resources: one AWS object each. Every one has the same parts in the same order: shapes, rules, handlers.
+
+pub mod ec2;
+pub mod eks;
+pub mod iam;
