@@ -4,12 +4,11 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 from simulator.clock import Clock
 
 Json = dict[str, Any]
-State = TypeVar("State")
 
 DEFAULT_ACCOUNT = "123456789012"
 
@@ -39,14 +38,14 @@ class Account:
     regions: set[str] = field(default_factory=set)
     states: dict[tuple[str, type], Any] = field(default_factory=dict)
 
-    def state(self, place: str, kind: type[State]) -> State:
+    def state[State](self, place: str, kind: type[State]) -> State:
         """The one instance of a service's state in a region or partition."""
         if (place, kind) not in self.states:
             self.states[place, kind] = kind()
         state: State = self.states[place, kind]
         return state
 
-    def everywhere(self, kind: type[State]) -> State:
+    def everywhere[State](self, kind: type[State]) -> State:
         return self.state("", kind)
 
     def armed(self, kind: str, **facts: str) -> Json | None:
@@ -113,10 +112,10 @@ class Scope:
         region = "" if service in ("iam", "sts") else self.region
         return f"arn:{self.partition}:{service}:{region}:{self.account.id}:{resource}"
 
-    def regional(self, kind: type[State]) -> State:
+    def regional[State](self, kind: type[State]) -> State:
         return self.account.state(self.region, kind)
 
-    def partition_wide(self, kind: type[State]) -> State:
+    def partition_wide[State](self, kind: type[State]) -> State:
         return self.account.state(self.partition, kind)
 
     def after(self, seconds: float, change: Callable[[], object]) -> None:

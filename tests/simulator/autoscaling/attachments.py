@@ -1,4 +1,4 @@
-"""The parts of a group that have calls of their own: hooks, traffic sources, metrics, processes, warm pool."""
+"""Parts of a group with calls of their own: hooks, traffic sources, metrics, processes, warm pool."""
 
 from simulator import moto_bridge
 from simulator.autoscaling import capacity

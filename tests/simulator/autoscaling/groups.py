@@ -200,12 +200,14 @@ def delete_auto_scaling_group(call: Call) -> None:
     if not force and any(instance.state != "InService" for instance in group.instances):
         raise AwsError(
             "ScalingActivityInProgress",
-            "You cannot delete an AutoScalingGroup while there are scaling activities in progress for that group.",
+            "You cannot delete an AutoScalingGroup while there are scaling activities in "
+            "progress for that group.",
         )
     if not force and (group.instances or group.warm_pool):
         raise AwsError(
             "ResourceInUse",
-            "You cannot delete an AutoScalingGroup while there are instances or a warm pool still in the group.",
+            "You cannot delete an AutoScalingGroup while there are instances or a warm pool "
+            "still in the group.",
         )
     capacity.drain(call, group)
     call.settle(0.3, lambda: capacity.remove(call, group))

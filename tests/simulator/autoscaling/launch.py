@@ -144,7 +144,8 @@ def _instance_type(scope: Scope, data: Json, image_id: str) -> str:
         raise invalid(f"The specified instance type {instance_type} is not valid")
     if architecture not in network.architectures(instance_type):
         raise invalid(
-            f"The architecture of {instance_type} does not match the architecture '{architecture}' of the AMI."
+            f"The architecture of {instance_type} does not match the architecture "
+            f"'{architecture}' of the AMI."
         )
     return instance_type
 
@@ -152,7 +153,8 @@ def _instance_type(scope: Scope, data: Json, image_id: str) -> str:
 def _security_groups(scope: Scope, config: Json, data: Json) -> list[str]:
     if data.get("NetworkInterfaces") and data.get("SecurityGroupIds"):
         raise invalid(
-            "Network interfaces and an instance-level security groups may not be specified on the same request"
+            "Network interfaces and an instance-level security groups may not be specified "
+            "on the same request"
         )
     group_ids = list(dict.fromkeys(launch_templates.security_group_ids(data)))
     subnets = network.subnets(scope)

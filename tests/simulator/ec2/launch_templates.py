@@ -33,7 +33,10 @@ class Template:
         version = version or "$Default"
         number = int(version) if version.isdecimal() else named.get(version)
         if number is None:
-            message = "Invalid launch template version: either '$Default', '$Latest', or a numeric version are allowed."
+            message = (
+                "Invalid launch template version: either '$Default', '$Latest', or a numeric "
+                "version are allowed."
+            )
             raise AwsError("InvalidParameterValue", message)
         if number not in self.versions:
             message = f"Launch template version {version} does not exist for launch template {self.id}."
@@ -142,7 +145,10 @@ def _checked_data(call: Call) -> Json:
 def _warning(data: Json) -> Json | None:
     """EC2 stores data that cannot launch, and only warns."""
     if data.get("NetworkInterfaces") and (data.get("SecurityGroupIds") or data.get("SecurityGroups")):
-        message = "Network interfaces and an instance-level security groups may not be specified on the same request"
+        message = (
+            "Network interfaces and an instance-level security groups may not be specified "
+            "on the same request"
+        )
         return {"Errors": [{"Code": "InvalidParameterCombination", "Message": message}]}
     return None
 

@@ -39,13 +39,14 @@ def create_placement_group(call: Call) -> Json:
             raise AwsError("InvalidParameterCombination", f"{member} needs the {needed} strategy.")
     if not 1 <= call.params.get("PartitionCount", 2) <= 7:
         raise AwsError("InvalidParameterValue", "The partition count must be from 1 to 7.")
-    group = groups[name] = {
+    group: Json = {
         "GroupId": new_id("pg"),
         "GroupArn": call.arn("ec2", f"placement-group/{name}"),
         "State": "available",
         "PartitionCount": 2 if strategy == "partition" else None,
         "SpreadLevel": "rack" if strategy == "spread" else None,
     } | call.pick("GroupName", "Strategy", "PartitionCount", "SpreadLevel")
+    groups[name] = group
     tags.of(call, group["GroupId"]).update(initial_tags)
     return {"PlacementGroup": _describe(call, group)}
 

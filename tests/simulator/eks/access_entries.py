@@ -113,7 +113,8 @@ def _cluster(call: Call) -> Cluster:
     cluster = cluster_of(call)
     if not cluster.has_access_entries:
         raise refused(
-            "The cluster's authentication mode must be set to one of [API, API_AND_CONFIG_MAP] to perform this operation."
+            "The cluster's authentication mode must be set to one of [API, API_AND_CONFIG_MAP] to "
+            "perform this operation."
         )
     return cluster
 
@@ -165,7 +166,8 @@ def create_access_entry(call: Call) -> Json:
         raise invalid("The principalArn parameter format is not valid")
     if ":role/aws-service-role/" in principal:
         raise invalid(
-            "The caller is not allowed to modify access entries with a principalArn value of a Service Linked Role"
+            "The caller is not allowed to modify access entries with a principalArn value of a "
+            "Service Linked Role"
         )
     if principal in cluster.access_entries:
         raise in_use("The specified access entry resource is already in use on this cluster.")

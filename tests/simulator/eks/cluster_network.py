@@ -30,7 +30,10 @@ def control_plane_subnets(scope: Scope, subnet_ids: list[str]) -> list[Subnet]:
         raise invalid("Subnets specified must be in at least two different AZs")
     for subnet in subnets:
         if subnet.zone_id in _UNSUPPORTED_ZONES:
-            message = f"Cannot create cluster because EKS does not support creating control plane instances in {subnet.zone}."
+            message = (
+                "Cannot create cluster because EKS does not support creating control plane "
+                f"instances in {subnet.zone}."
+            )
             raise AwsError("UnsupportedAvailabilityZoneException", message)
     return subnets
 

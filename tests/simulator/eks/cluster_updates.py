@@ -33,7 +33,8 @@ def _vpc(call: Call, cluster: Cluster) -> Json:
     # EKS User Guide, subnet requirements.
     if {subnet.zone for subnet in subnets} != zones:
         raise invalid(
-            f"Provided subnets should belong to the exact set of AZs {sorted(zones)} in which subnets were provided during cluster creation."
+            f"Provided subnets should belong to the exact set of AZs {sorted(zones)} in which subnets "
+            "were provided during cluster creation."
         )
     cluster_network.check_control_plane_groups(call, network["securityGroupIds"], network["vpcId"])
     return {"resourcesVpcConfig": network}

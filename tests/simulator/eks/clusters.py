@@ -15,25 +15,17 @@ from simulator.eks import (
     releases,
     tags,
 )
+from simulator.eks.roles import passed_role
 from simulator.eks.state import Cluster, Eks, cluster_of, in_use, invalid, over_limit, refused
-from simulator.errors import AwsError
-from simulator.iam.state import visible_role
 from simulator.operations import operation
 from simulator.world import Call, Json, Scope
 
+_BOOTSTRAPPED = ("vpc-cni", "coredns", "kube-proxy")
+
 
 def _check_role(call: Call) -> None:
-    """A role that has not propagated gives these errors too (terraform-provider-aws retries them)."""
     arn = call.params["roleArn"]
-    if not arn.startswith(f"arn:{call.partition}:iam::") or ":role/" not in arn:
-        raise invalid("The provided roleArn is not a valid IAM role ARN")
-    if not arn.startswith(call.arn("iam", "")):
-        raise AwsError("AccessDeniedException", "Cross-account pass role is not allowed.", 403)
-    role = visible_role(call, arn)
-    if role is None:
-        raise invalid(
-            f"Role with arn: {arn}, could not be assumed because it does not exist or the trusted entity is not correct"
-        )
+    role = passed_role(call, arn, f"Role with arn: {arn}, could not be assumed because it does not exist")
     if not role.trusts("eks.amazonaws.com"):
         raise invalid("Role could not be assumed because the trusted entity is not correct")
 
@@ -143,15 +135,16 @@ def create_cluster(call: Call) -> Json:
         creator_is_admin=call.params.get("accessConfig", {}).get(
             "bootstrapClusterCreatorAdminPermissions", True
         ),
-        self_managed_addons=call.params.get("bootstrapSelfManagedAddons", True),
+        self_managed=set(_BOOTSTRAPPED if call.params.get("bootstrapSelfManagedAddons", True) else ()),
     )
     # terraform-aws-eks#3206.
     if not cluster.has_access_entries and not cluster.creator_is_admin:
         raise invalid(
-            "bootstrapClusterCreatorAdminPermissions must be true if cluster authentication mode is set to CONFIG_MAP"
+            "bootstrapClusterCreatorAdminPermissions must be true if cluster authentication mode "
+            "is set to CONFIG_MAP"
         )
     # terraform-provider-aws#40483. That an omitted flag counts as true here is unverified.
-    if cluster.auto_mode and cluster.self_managed_addons:
+    if cluster.auto_mode and cluster.self_managed:
         raise invalid("When EKS Auto Mode is enabled, bootstrapSelfManagedAddons must be set to false.")
     clusters[name] = cluster
     call.regional(Holds).by_holder[cluster.arn] = [

@@ -4,7 +4,7 @@ import json
 import uuid
 from collections.abc import Callable, MutableMapping
 
-from simulator.eks.state import Child, Cluster, Resource, child, cluster_of, in_use, invalid, not_found
+from simulator.eks.state import Cluster, Resource, child, cluster_of, in_use, invalid, not_found
 from simulator.operations import operation
 from simulator.world import Call, Json, Scope
 
@@ -32,7 +32,7 @@ def conclude_create(resource: Resource, problem: Json | None) -> None:
         )
 
 
-def start_delete(
+def start_delete[Child: Resource](
     call: Call, siblings: MutableMapping[str, Child], name: str, clean_up: Callable[[], object] | None = None
 ) -> None:
     resource = siblings[name]

@@ -110,7 +110,8 @@ def custom_image(scope: Scope, request: Json, data: Json) -> str:
             raise invalid(f"You cannot specify the field {label} when using custom AMIs.")
     if request.get("amiType", "CUSTOM") != "CUSTOM":
         raise invalid(
-            "You cannot specify an AMI Type other than CUSTOM, when specifying an image id in your launch template."
+            "You cannot specify an AMI Type other than CUSTOM, when specifying an image id in "
+            "your launch template."
         )
     if images.architecture_of(scope, data["ImageId"]) is None:
         raise invalid(f"The image id '[{data['ImageId']}]' does not exist")

@@ -53,7 +53,8 @@ def update_nodegroup_config(call: Call) -> Json:
         changes["warmPoolConfig"] = nodegroup_rules.warm_pool(view, params["warmPoolConfig"])
     if not changes and not scaling:
         raise invalid(
-            "At least one of labels, taints, scalingConfig, updateConfig, nodeRepairConfig and warmPoolConfig is required"
+            "At least one of labels, taints, scalingConfig, updateConfig, nodeRepairConfig and "
+            "warmPoolConfig is required"
         )
     nodegroup_rules.check_scaling(nodegroup_capacity.live_scaling(nodegroup) | scaling)
 
@@ -104,7 +105,8 @@ def _image(call: Call, cluster: Cluster, view: Json, data: Json) -> tuple[Json, 
     version = call.params.get("version", cluster.version)
     if version not in releases.SUPPORTED or releases.minor(version) > releases.minor(cluster.version):
         raise invalid(
-            f"Requested Nodegroup Kubernetes version {version} is invalid for cluster version {cluster.version}"
+            f"Requested Nodegroup Kubernetes version {version} is invalid for cluster "
+            f"version {cluster.version}"
         )
     # Going back one version is how a rollback starts (EKS rollback guide), though the model forbids it.
     if releases.minor(version) < releases.minor(view["version"]) - (cluster.upgraded_at is not None):

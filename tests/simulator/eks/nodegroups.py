@@ -44,7 +44,8 @@ def _check_surroundings(call: Call, cluster: Cluster) -> None:
     # From field reports. That a role which has not propagated gives this error too is unverified.
     if not role or not (role.trusts("ec2.amazonaws.com") or role.trusts(f"ec2.{call.dns_suffix}")):
         raise invalid(
-            f"Following required service principals [ec2.{call.dns_suffix}] were not found in the trust relationships of nodeRole {arn}"
+            f"Following required service principals [ec2.{call.dns_suffix}] were not found in the "
+            f"trust relationships of nodeRole {arn}"
         )
     subnets = cluster_network.existing_subnets(call, call.params["subnets"])
     if {subnet.vpc_id for subnet in subnets} != {vpc_id}:
@@ -130,7 +131,7 @@ def _joining_problem(call: Call, cluster: Cluster, nodegroup: Nodegroup) -> Json
     if not role or (entry and entry.role_id != role.view["RoleId"]):
         return lifecycle.issue("NodeCreationFailure", "Instances failed to join the kubernetes cluster")
     # Without a CNI the nodes stay NotReady (unverified).
-    if not cluster.self_managed_addons and "vpc-cni" not in cluster.addons:
+    if "vpc-cni" not in cluster.self_managed | cluster.addons.keys():
         return lifecycle.issue(
             "NodeCreationFailure", "Unhealthy nodes in the kubernetes cluster: no CNI plugin is installed"
         )
@@ -151,7 +152,7 @@ def create_nodegroup(call: Call) -> Json:
     _check_surroundings(call, cluster)
     machine, data, image_id = _machine(call, cluster)
     arn = cluster.child_arn(call, "nodegroup", name)
-    view = (
+    view: Json = (
         machine
         | _settings(call, machine)
         | {"nodegroupArn": arn, "status": "CREATING", "health": {"issues": []}}

@@ -23,7 +23,7 @@ def support(version: str) -> str:
 
 
 def _describe(call: Call, version: str) -> Json:
-    # Support lasts 14 months and then 12 more (EKS User Guide). The dates move with today's, to fit the statuses.
+    # Support lasts 14 months and then 12 more (EKS User Guide). The dates follow today's.
     today = call.now.replace(hour=0, minute=0, second=0, microsecond=0)
     standard_ends = today + (2 + 4 * (minor(version) - _OLDEST_STANDARD)) * _MONTH
     return {

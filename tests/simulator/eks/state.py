@@ -4,7 +4,6 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TypeVar
 
 from simulator.autoscaling.state import Group
 from simulator.errors import AwsError
@@ -53,7 +52,8 @@ class AccessEntry(Resource):
 class Cluster(Resource):
     creator_arn: str
     creator_is_admin: bool
-    self_managed_addons: bool
+    # The add-ons that run in the cluster without EKS managing them.
+    self_managed: set[str]
     deleting: bool = False
     upgraded_at: datetime | None = None
     nodegroups: dict[str, Nodegroup] = field(default_factory=dict)
@@ -105,9 +105,6 @@ class Eks:
     clusters: dict[str, Cluster] = field(default_factory=dict)
 
 
-Child = TypeVar("Child", bound=Resource)
-
-
 def invalid(message: str) -> AwsError:
     return AwsError("InvalidParameterException", message)
 
@@ -144,7 +141,7 @@ def ready_cluster_of(call: Call) -> Cluster:
     return cluster
 
 
-def child(children: Mapping[str, Child], noun: str, name: str) -> Child:
+def child[Child: Resource](children: Mapping[str, Child], noun: str, name: str) -> Child:
     if name not in children:
         raise not_found(f"No {noun} found for name: {name}.")
     return children[name]

@@ -78,7 +78,7 @@ def decode(service: str, operation: Operation, request: Request) -> Json:
 
 
 def _from_url(shape: Shape, labels: dict[str, str], request: Request) -> Json:
-    params = {}
+    params: Json = {}
     query = dict(request.query)
     for name, member in shape.members.items():
         location, wire_name = member.serialization.get("location"), member.serialization.get("name")

@@ -35,7 +35,8 @@ class ShapeError(Exception):
 def validate(shape: Shape, value: Any, path: str = "", *, limits: bool) -> None:
     """`limits` adds sizes and patterns, which AWS's own replies break: EKS returns empty tag maps."""
     kind = shape.type_name
-    if not isinstance(value, _TYPES[kind]) or (isinstance(value, bool) and kind != "boolean"):
+    fits = isinstance(value, _TYPES[kind]) and isinstance(value, bool) == (kind == "boolean")
+    if not fits:
         raise ShapeError(path, f"Member must be of type {kind}")
     allowed = shape.metadata.get("enum")
     if allowed and value not in allowed and shape.name not in _OPEN_ENUMS:
