@@ -16,6 +16,7 @@ pub struct Patience {
 
 const IAM: Patience = Patience { awaited: "a change in IAM to spread", limit: Duration::from_mins(2) };
 const TURN: Patience = Patience { awaited: "another operation to end", limit: Duration::MAX };
+const RELEASE: Patience = Patience { awaited: "whatever uses it to let go", limit: Duration::from_mins(15) };
 
 const BAD_PARAMETER: &str = "InvalidParameterException";
 const ANY: &[&str] = &[];
@@ -32,6 +33,30 @@ const TABLE: &[(&[&str], &str, &[&str], Patience)] = &[
     (&["CreateCluster", "AssociateEncryptionConfig"], BAD_PARAMETER, &["Access denied to KMS key"], IAM),
     (&["CreateNodegroup"], BAD_PARAMETER, &["Following required service principals"], IAM),
     (&["CreateNodegroup"], BAD_PARAMETER, &["unable to assume the service-linked role"], IAM),
+    (&["CreateAddon", "UpdateAddon"], BAD_PARAMETER, &["role", "does not exist"], IAM),
+    (&["CreateFargateProfile"], BAD_PARAMETER, &["Misconfigured PodExecutionRole Trust Policy"], IAM),
+    (
+        &["CreateFargateProfile", "DeleteFargateProfile"],
+        "ResourceInUseException",
+        &["currently has Fargate profile"],
+        TURN,
+    ),
+    (&["CreateAccessEntry"], BAD_PARAMETER, &["invalid principal"], IAM),
+    (
+        &["CreatePodIdentityAssociation", "UpdatePodIdentityAssociation"],
+        BAD_PARAMETER,
+        &["role", "does not exist"],
+        IAM,
+    ),
+    (&["CreateCapability", "UpdateCapability"], BAD_PARAMETER, &["trust policy"], IAM),
+    // EC2 and Auto Scaling.
+    (&["DeleteSecurityGroup"], "DependencyViolation", &[], RELEASE),
+    (&["DeleteSecurityGroup"], "InvalidGroup.InUse", &[], RELEASE),
+    (&["DeletePlacementGroup"], "InvalidPlacementGroup.InUse", &[], RELEASE),
+    (&["CreateAutoScalingGroup", "UpdateAutoScalingGroup"], "ValidationError", &["Invalid IAM Instance Profile"], IAM),
+    (&["DeleteAutoScalingGroup"], "ResourceInUse", &[], RELEASE),
+    (&["DeleteAutoScalingGroup"], "ScalingActivityInProgress", &[], TURN),
+    (&["StartInstanceRefresh"], "InstanceRefreshInProgress", &[], TURN),
     // IAM.
     (ANY, "ConcurrentModification", &[], IAM),
     (&["CreateRole", "UpdateAssumeRolePolicy"], "MalformedPolicyDocument", &["Invalid principal in policy"], IAM),
