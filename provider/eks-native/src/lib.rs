@@ -2,21 +2,20 @@
 
 mod aws;
 mod formats;
+mod functions;
 mod resources;
 
 use provider_core::{Package, Provider};
 use serde_json::{Map, Value, json};
 
 use crate::aws::Aws;
-use crate::resources::{eks, iam};
+use crate::resources::{autoscaling, ec2, eks, iam};
 
-/// The registry of all that the package offers.
+/// All that the package offers. Each module has its own part of the registry.
 pub fn provider() -> Provider<Aws> {
-    Provider::new(Package { name: "eks-native", version: env!("CARGO_PKG_VERSION"), metadata })
-        .resource::<eks::Cluster>()
-        .resource::<eks::NodeGroup>()
-        .resource::<iam::InstanceProfile>()
-        .resource::<iam::Role>()
+    let package = Package { name: "eks-native", version: env!("CARGO_PKG_VERSION"), metadata };
+    let modules = [autoscaling::register, ec2::register, eks::register, iam::register, functions::register];
+    modules.into_iter().fold(Provider::new(package), |provider, register| register(provider))
 }
 
 fn metadata() -> Map<String, Value> {

@@ -10,8 +10,18 @@ use provider_core::{Error, Objection};
 
 /// The codes with which AWS says that an object does not exist, with a fragment of text where the code is not enough.
 /// Nothing else means "gone": not a bare 404, and not access denied.
-const NOT_FOUND: &[(&str, &str)] =
-    &[("ResourceNotFoundException", ""), ("ClientException", "No cluster found for name:"), ("NoSuchEntity", "")];
+const NOT_FOUND: &[(&str, &str)] = &[
+    ("ResourceNotFoundException", ""),
+    ("ClientException", "No cluster found for name:"),
+    ("NoSuchEntity", ""),
+    ("InvalidLaunchTemplateId.NotFound", ""),
+    ("InvalidLaunchTemplateName.NotFoundException", ""),
+    ("InvalidGroup.NotFound", ""),
+    ("InvalidSecurityGroupRuleId.NotFound", ""),
+    ("InvalidKeyPair.NotFound", ""),
+    ("InvalidPlacementGroup.Unknown", ""),
+    ("ParameterNotFound", ""),
+];
 
 #[derive(Debug)]
 pub enum AwsError {

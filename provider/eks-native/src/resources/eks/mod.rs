@@ -7,5 +7,10 @@ mod status;
 mod tags;
 mod updates;
 
-pub use cluster::Cluster;
-pub use node_group::NodeGroup;
+use provider_core::Provider;
+
+use crate::aws::Aws;
+
+pub fn register(provider: Provider<Aws>) -> Provider<Aws> {
+    provider.resource::<cluster::Cluster>().resource::<node_group::NodeGroup>()
+}

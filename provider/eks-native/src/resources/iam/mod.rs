@@ -4,5 +4,10 @@ mod instance_profile;
 mod role;
 mod tags;
 
-pub use instance_profile::InstanceProfile;
-pub use role::Role;
+use provider_core::Provider;
+
+use crate::aws::Aws;
+
+pub fn register(provider: Provider<Aws>) -> Provider<Aws> {
+    provider.resource::<instance_profile::InstanceProfile>().resource::<role::Role>()
+}

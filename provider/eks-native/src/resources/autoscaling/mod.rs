@@ -1,0 +1,9 @@
+//! Resources of EC2 Auto Scaling.
+
+use provider_core::Provider;
+
+use crate::aws::Aws;
+
+pub fn register(provider: Provider<Aws>) -> Provider<Aws> {
+    provider
+}
