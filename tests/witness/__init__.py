@@ -1,0 +1,1 @@
+"""Holds the simulator to terraform-provider-aws, which knows the real AWS."""
