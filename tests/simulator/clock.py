@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
+from simulator.errors import AwsError
+
 
 class Clock:
     """Runs scheduled changes when somebody next looks, so an idle simulator uses no CPU."""
@@ -27,5 +29,9 @@ class Clock:
         present = time.time()
         while self._pending and self._pending[0][0] <= present:
             self._now, _, change = heapq.heappop(self._pending)
-            change()
+            try:
+                change()
+            except AwsError as error:
+                # It must not pass for the answer to whichever request came next.
+                raise RuntimeError("a background change failed") from error
         self._now = present

@@ -21,9 +21,9 @@ def serve(world: World, request: Request) -> tuple[Reply, float]:
     """The reply, and the seconds for which to hold it back."""
     try:
         call = _identify(world, request)
-    except AwsError as error:
-        is_form = "form-urlencoded" in request.headers.get("content-type", "")
-        return replies.encode_error("query" if is_form else "json", error), 0
+    except Exception as error:
+        failure = error if isinstance(error, AwsError) else _broken(error)
+        return replies.encode_error(_protocol(request), failure), 0
     entry: Json = {
         "service": call.service,
         "operation": call.operation,
@@ -48,8 +48,7 @@ def serve(world: World, request: Request) -> tuple[Reply, float]:
     except ShapeError as error:
         failure = AwsError(services.invalid_input_code(call.service), str(error))
     except Exception as error:
-        traceback.print_exc()
-        failure = AwsError("SimulatorError", f"{call.operation} broke the simulator: {error!r}", 501)
+        failure = _broken(error)
     else:
         # An operation with nothing to finish in the background is slowed by its reply.
         if slow and any(armed is slow for armed in call.account.scenarios):
@@ -58,6 +57,19 @@ def serve(world: World, request: Request) -> tuple[Reply, float]:
         return reply, 0
     entry.update(status=failure.status, error=failure.code)
     return replies.encode_error(models.protocol(call.service), failure), 0
+
+
+def _broken(error: Exception) -> AwsError:
+    traceback.print_exception(error)
+    return AwsError("SimulatorError", f"The simulator has a fault: {error!r}", 501)
+
+
+def _protocol(request: Request) -> str:
+    """The form in which to refuse a request that reached no service."""
+    _, _, signing_name = request.signature_scope() or ("", "", "")
+    if signing_name == "ec2":
+        return "ec2"
+    return "query" if "form-urlencoded" in request.headers.get("content-type", "") else "json"
 
 
 def _identify(world: World, request: Request) -> Call:

@@ -13,6 +13,9 @@ import pytest
 from simulator.control import Control
 from simulator_tests.account import Account, everything, fails, until
 
+READ_ANYTHING = json.dumps(
+    {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "s3:Get*", "Resource": "*"}]}
+)
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
 
 
@@ -64,6 +67,8 @@ def test_every_arn_is_in_the_partition_of_the_region(region, partition):
         aws.sts.get_caller_identity(),
     ]
     seen += [aws.ec2.describe_subnets(), aws.ec2.describe_security_groups(), aws.eks.list_access_policies()]
+    seen += [aws.iam.create_policy(PolicyName="own", PolicyDocument=READ_ANYTHING)]
+    seen += [aws.elbv2.create_target_group(Name="web", Protocol="HTTP", Port=80, VpcId=aws.vpc)]
     seen += [aws.autoscaling.describe_auto_scaling_groups(), aws.iam.list_instance_profiles()]
     for reply in map(repr, seen):
         assert 0 < reply.count("arn:") == reply.count(f"arn:{partition}:")
@@ -71,6 +76,23 @@ def test_every_arn_is_in_the_partition_of_the_region(region, partition):
     aws.iam.attach_role_policy(RoleName=name, PolicyArn=f"arn:{partition}:{policy}")
     with fails("InvalidInput"):
         aws.iam.attach_role_policy(RoleName=name, PolicyArn=f"arn:aws:{policy}")
+
+
+def test_a_region_that_does_not_exist_is_refused_in_the_protocol_of_each_service():
+    aws = Account("us-west-9")
+    for attempt in (aws.ec2.describe_vpcs, aws.eks.list_clusters, aws.sts.get_caller_identity):
+        with fails("InvalidSignatureException", "valid region"):
+            attempt()
+    assert aws.control.inventory() == []
+
+
+def test_web_identity_needs_no_signature(aws):
+    role = f"arn:aws:iam::{aws.control.account}:role/ci"
+    session = aws.sts.assume_role_with_web_identity(
+        RoleArn=role, RoleSessionName="job", WebIdentityToken="token"
+    )
+    identity = aws.client("sts", session["Credentials"]["AccessKeyId"]).get_caller_identity()
+    assert identity["Arn"] == session["AssumedRoleUser"]["Arn"]
 
 
 def test_the_call_log_has_parameters_as_botocore_names_them(aws):
