@@ -232,3 +232,69 @@ fn no_such_property(object: &Object, meant: Option<&str>) -> String {
         None => format!("there is no such property; expected {}", input_names(object).collect::<Vec<_>>().join(", ")),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use crate::testing::{any_machine, any_value, checked, seeded, with_each_part_unknown};
+    use crate::{Data, Reference, Value};
+
+    fn failures(inputs: impl Into<Value>) -> Vec<String> {
+        checked(&inputs.into()).1.failures.iter().map(ToString::to_string).collect()
+    }
+
+    #[test]
+    fn every_fault_is_reported_once_with_its_path() {
+        let inputs =
+            json!({"zoen": "a", "min": "1", "max": 0, "mode": "fast", "disks": [{"size": 1.5}], "address": "x"});
+        let expected = [
+            "address: is an output and cannot be set",
+            "disks[0].size: expected a whole number; got the number 1.5",
+            "min: expected a whole number; got \"1\"",
+            "mode: expected \"FAST\", in that case; got \"fast\"",
+            "zoen: there is no such property; did you mean zone?",
+        ];
+        assert_eq!(failures(inputs), expected);
+        assert_eq!(failures(json!({"max": 0})), ["zone: is required; expected a word", "max: is below min"]);
+    }
+
+    #[test]
+    fn an_unlisted_value_of_an_open_enum_warns_and_passes() {
+        let (inputs, findings) = checked(&json!({"zone": "a", "mode": "NEW"}).into());
+        assert_eq!((inputs.at("mode").as_str(), findings.failures.len(), findings.warnings.len()), (Some("NEW"), 0, 1));
+    }
+
+    #[test]
+    fn a_value_inside_a_secret_is_not_quoted() {
+        let groups = Value::from(["hunter2"]).secret_if(true);
+        let inputs = Value::object([("zone", "a".into()), ("groups", groups)]);
+        assert_eq!(failures(inputs), ["groups[0]: expected a word; got a secret string"]);
+    }
+
+    #[test]
+    fn a_resource_stands_for_its_id() {
+        let reference = |id| Value::new(Data::Reference(Reference { urn: "u".into(), id: Some(Box::new(id)) }));
+        let zone = |id| checked(&Value::object([("zone", reference(id))])).0.at("zone").data.clone();
+        assert_eq!([zone("east".into()), zone(Value::UNKNOWN)], [Data::String("east".into()), Data::Unknown]);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn normalising_twice_changes_nothing(inputs in prop_oneof![any_machine(), any_value()]) {
+            let (once, _) = checked(&inputs);
+            prop_assert_eq!(&checked(&once).0, &once);
+        }
+
+        #[test]
+        fn an_unknown_never_turns_a_valid_input_invalid(inputs in any_machine()) {
+            prop_assert_eq!(failures(inputs.clone()), [""; 0]);
+            for blurred in with_each_part_unknown(&inputs) {
+                prop_assert_eq!(failures(blurred), [""; 0]);
+            }
+        }
+    }
+}

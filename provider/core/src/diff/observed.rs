@@ -26,7 +26,7 @@ pub fn observed(shape: &Shape, reported: &Value, programs: &[&Value], creation: 
             }
             _ => continue,
         };
-        seen.set(name, if value.is_hollow() { Value::NULL } else { value });
+        seen.set(name, if value.is_hollow() && !property.shape.switch { Value::NULL } else { value });
     }
     seen
 }
