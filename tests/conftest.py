@@ -1,0 +1,73 @@
+"""The `--full` option, and the fixtures that drive the provider."""
+
+import os
+from contextlib import ExitStack
+
+import pytest
+
+# gRPC's fork handlers are for children that go on using it. Ours only start other programs.
+os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+
+from harness import plugin as plugins
+from harness.account import Account
+from harness.resource import Resource
+from harness.stack import ENGINES, Stack
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="also run the tests that are marked `full`")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "full: one of the slow, exhaustive cases that only --full runs")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--full"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
+        items[:] = [item for item in items if not item.get_closest_marker("full")]
+
+
+@pytest.fixture
+def aws():
+    return Account()
+
+
+@pytest.fixture
+def vpc(aws):
+    return aws.vpc
+
+
+@pytest.fixture
+def start_plugin(aws):
+    """Starts a plugin with this configuration, by default in the test's account."""
+    with ExitStack() as running:
+
+        def start(config=None, environment=None):
+            plugin = running.enter_context(plugins.started(environment or aws.environment()))
+            plugin.configure(config or {})
+            return plugin
+
+        yield start
+
+
+@pytest.fixture
+def plugin(start_plugin):
+    return start_plugin()
+
+
+@pytest.fixture
+def resource(plugin):
+    """Makes the driver of one resource, from a token such as `iam:Role` and optionally a name."""
+    return lambda *arguments: Resource(plugin, *arguments)
+
+
+@pytest.fixture(params=[ENGINES[0], pytest.param(ENGINES[1], marks=pytest.mark.full)])
+def engine(request):
+    """The old CLI, and with --full the new one too. Parametrize `engine` to choose otherwise."""
+    return request.param
+
+
+@pytest.fixture
+def stack(aws, engine, tmp_path):
+    return Stack(tmp_path / "stack", aws.environment(), engine)

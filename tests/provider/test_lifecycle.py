@@ -1,0 +1,174 @@
+"""Every resource's life, from its sample, over gRPC. What AWS holds is read with boto3."""
+
+from contextlib import contextmanager
+
+import pytest
+
+from harness.sample import discover, matches
+from harness.values import UNKNOWN, at, plain, walk
+from harness.waiting import until
+
+SAMPLES = discover()
+
+
+@pytest.fixture(params=SAMPLES)
+def token(request):
+    return request.param
+
+
+@pytest.fixture
+def sample(aws, token):
+    return SAMPLES[token](aws)
+
+
+@contextmanager
+def during(what):
+    try:
+        yield
+    except Exception as error:
+        error.add_note(f"while {what}")
+        raise
+
+
+def assert_at_rest(subject, program):
+    """Neither a preview nor a refresh finds anything to do."""
+    step = subject.preview(program)
+    assert step.op == "same", step
+    before = subject.inputs
+    step = subject.refresh()
+    assert step.op == "same", step
+    assert subject.inputs == before
+
+
+def assert_imports_cleanly(twin, id):
+    """The program that an import writes passes Check and changes nothing."""
+    program = twin.adopt(id)
+    assert program is not None
+    assert twin.id == id
+    step = twin.preview(program)
+    assert step.op == "same", step
+
+
+def assert_preview_came_true(previewed, outputs):
+    for path, value in walk(plain(previewed)):
+        is_promise = path[0] != "__native" and isinstance(value, str | float | bool) and value != UNKNOWN
+        # A set may come back in another order.
+        if is_promise and not any(isinstance(step, int) for step in path):
+            assert at(plain(outputs), path) == value, f"the preview promised otherwise for {path}"
+
+
+def assert_shown(sample, edit, id):
+    found = sample.look(id)
+    assert edit.is_shown(found), f"AWS shows {edit.seen(found)}, not {edit.expected()}"
+
+
+def test_create_import_and_destroy(aws, resource, token, sample):
+    before, writes, subject = aws.inventory(), len(aws.writes()), resource(token)
+    subject.seed = b"the same in both"
+
+    previewed = subject.preview(sample.inputs)
+    assert (previewed.op, aws.writes(writes)) == ("create", [])
+
+    created = subject.up(sample.inputs)
+    assert sample.look(subject.id)
+    assert_preview_came_true(previewed.outputs, created.outputs)
+
+    writes = len(aws.writes())
+    assert_at_rest(subject, sample.inputs)
+    assert subject.outputs == created.outputs
+    twin = resource(token, "twin")
+    assert_imports_cleanly(twin, subject.id)
+    assert resource(token, "looked-up").get(subject.id) == twin.outputs
+    assert aws.writes(writes) == []
+
+    id = subject.id
+    subject.destroy()
+    assert sample.look(id) is None
+    assert aws.inventory() == before
+
+
+def test_each_edit_is_made_in_place_and_shows_in_aws(aws, resource, token, sample):
+    before, subject, program = aws.inventory(), resource(token), sample.inputs
+    subject.up(program)
+    id = subject.id
+
+    for edit in sample.edits:
+        original, changed = sample.look(id), edit.apply(program)
+        with during(f"setting {edit.path} to {edit.value!r}"):
+            assert not edit.is_shown(original), "AWS shows this already, so the edit proves nothing"
+            previewed = subject.preview(changed)
+            assert previewed.op == "update", previewed
+            assert_preview_came_true(previewed.outputs, subject.up(changed).outputs)
+            assert_shown(sample, edit, id)
+            assert_at_rest(subject, changed)
+        with during(f"importing it with {edit.path} set to {edit.value!r}"):
+            assert_imports_cleanly(resource(token, "twin"), id)
+
+        with during(f"taking the edit of {edit.path} back"):
+            if edit.undo == "never":
+                program = changed
+            elif edit.undo == "keeps":
+                assert subject.up(program).op == "same"
+                assert_at_rest(subject, program)
+                assert_shown(sample, edit, id)
+            else:
+                assert subject.up(program).op == "update"
+                found = sample.look(id)
+                for was, now in zip(edit.seen(original), edit.seen(found), strict=True):
+                    # AWS may report what was never set as off or empty, once it has been set.
+                    assert (matches(was, now) and matches(now, was)) or (is_blank(was) and is_blank(now))
+                assert not edit.is_shown(found)
+                assert_at_rest(subject, program)
+
+    subject.destroy()
+    assert aws.inventory() == before
+
+
+def is_blank(value):
+    return all(map(is_blank, value.values())) if isinstance(value, dict) else not value
+
+
+def test_each_replacing_edit_leaves_one_new_resource(aws, resource, token, sample):
+    before, subject, program = aws.inventory(), resource(token), sample.inputs
+    subject.up(program)
+
+    for edit in sample.replacements:
+        with during(f"setting {edit.path} to {edit.value!r}"):
+            old, program = subject.id, edit.apply(program)
+            assert not edit.is_shown(sample.look(old)), "AWS shows this already, so the edit proves nothing"
+            assert subject.preview(program).op == "replace"
+            step = subject.up(program)
+            assert subject.id != old or step.delete_first
+            assert subject.id == old or sample.look(old) is None
+            assert_shown(sample, edit, subject.id)
+            assert_at_rest(subject, program)
+            assert_imports_cleanly(resource(token, "twin"), subject.id)
+
+    subject.destroy()
+    assert aws.inventory() == before
+
+
+def test_drift_and_deletion_from_outside_are_shown_by_refresh_and_repaired_by_up(resource, token, sample):
+    subject, stale = resource(token), resource(token)
+    created = subject.up(sample.inputs)
+
+    if sample.drift:
+        original = sample.look(subject.id)
+        sample.drift(subject.id)
+        drifted = sample.look(subject.id)
+        assert drifted != original
+        shown = subject.refresh()
+        assert shown.op == "update", shown
+        assert subject.up(sample.inputs).changes.keys() == shown.changes.keys()
+        assert sample.look(subject.id) != drifted
+        assert_at_rest(subject, sample.inputs)
+        assert subject.inputs == created.inputs
+
+    id, stale.state = subject.id, subject.state
+    sample.delete(id)
+    until(lambda: sample.look(id) is None)
+    assert subject.refresh().op == "delete"
+    assert resource(token, "twin").adopt(id) is None
+    stale.destroy()
+    assert subject.up(sample.inputs).op == "create"
+    assert sample.look(subject.id)

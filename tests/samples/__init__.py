@@ -1,0 +1,1 @@
+"""One sample for each resource. docs/testing.md says how to write one."""
