@@ -4,6 +4,7 @@ mod identifiers;
 mod network;
 mod policy;
 mod text;
+pub mod user_data;
 mod version;
 
 pub use identifiers::*;

@@ -1,11 +1,29 @@
 //! Tags as EC2 takes them: one pair of calls for objects of every kind.
 
-use aws_sdk_ec2::types::Tag;
+use aws_sdk_ec2::types::{ResourceType, Tag, TagSpecification};
 
 use crate::aws::{AwsError, Context, TagChanges, Tags, call};
 
 pub fn to_aws(tags: &Tags) -> Vec<Tag> {
     tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build()).collect()
+}
+
+pub fn pairs(tags: &[Tag]) -> impl Iterator<Item = (String, String)> {
+    tags.iter().map(|tag| (tag.key.clone().unwrap_or_default(), tag.value.clone().unwrap_or_default()))
+}
+
+pub fn from_aws(cx: &Context, tags: &[Tag]) -> Tags {
+    cx.tags.visible(pairs(tags))
+}
+
+/// Tags for the call that creates an object. EC2 refuses an empty list.
+pub fn at_creation(kind: ResourceType, tags: &Tags) -> Option<Vec<TagSpecification>> {
+    let specification = TagSpecification::builder().resource_type(kind).set_tags(Some(to_aws(tags)));
+    (!tags.is_empty()).then(|| vec![specification.build()])
+}
+
+pub async fn update(cx: &Context, id: &str, live: &Tags, target: &Tags) -> Result<(), AwsError> {
+    change(cx, &[id.to_owned()], &TagChanges::between(live, target)).await
 }
 
 pub async fn change(cx: &Context, ids: &[String], changes: &TagChanges) -> Result<(), AwsError> {

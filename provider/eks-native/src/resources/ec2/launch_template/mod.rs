@@ -1,0 +1,178 @@
+//! `ec2:LaunchTemplate`.
+
+mod devices;
+mod mapping;
+mod options;
+mod rules;
+mod shape;
+mod spellings;
+
+use aws_sdk_ec2::types as sdk;
+use provider_core::{Error, Resource, Result, Rule, Update};
+pub use shape::LaunchTemplate;
+
+use super::{arn, tags};
+use crate::aws::{Aws, Context, Outcome, call, idempotency_token, list, present};
+use crate::formats::user_data;
+
+impl Resource for LaunchTemplate {
+    type Client = Aws;
+    const TOKEN: &'static str = "ec2:LaunchTemplate";
+    const ID_FORM: &'static str = "lt-ID";
+    const CREATION_RULES: &'static [Rule<Self>] = rules::CREATION;
+
+    async fn create(cx: &Context, wanted: &Self) -> Result<String> {
+        let data = version_data(cx, wanted, wanted.user_data.as_deref(), wanted.image_parameter.as_deref()).await?;
+        let request = (cx.ec2().create_launch_template())
+            .client_token(idempotency_token())
+            .launch_template_name(&wanted.name)
+            .set_version_description(wanted.description.clone())
+            .launch_template_data(never_empty(data))
+            .set_tag_specifications(tags::at_creation(sdk::ResourceType::LaunchTemplate, &wanted.tags));
+        let Some(reply) = call!(cx, request).unless("InvalidLaunchTemplateName.AlreadyExistsException", "")? else {
+            let namesakes = list!(cx, cx.ec2().describe_launch_templates().launch_template_names(&wanted.name))?;
+            let id = namesakes.into_iter().find_map(|template| template.launch_template_id);
+            return Err(cx.collision(&format!("the launch template {}", wanted.name), &present(id, "its ID")?));
+        };
+        show(cx, reply.warning).await;
+        present(reply.launch_template.and_then(|template| template.launch_template_id), "the template's ID")
+    }
+
+    async fn read(cx: &Context, id: &str) -> Result<Option<Self>> {
+        let found = list!(cx, cx.ec2().describe_launch_templates().launch_template_ids(id)).unless_gone()?;
+        let Some(template) = found.into_iter().flatten().next() else { return Ok(None) };
+        // By number, so that the data and `latestVersion` agree even if a version is being made.
+        let latest = present(template.latest_version_number, "the template's latest version")?;
+        let request = cx.ec2().describe_launch_template_versions().launch_template_id(id).versions(latest.to_string());
+        let Some(versions) = list!(cx, request).unless_gone()? else { return Ok(None) };
+        let version = present(versions.into_iter().next(), "the template's latest version")?;
+        Ok(Some(Self {
+            tags: tags::from_aws(cx, template.tags()),
+            name: present(template.launch_template_name, "the template's name")?,
+            description: version.version_description.filter(|text| !text.is_empty()),
+            default_version: template.default_version_number.map(|number| number as i32),
+            latest_version: latest as i32,
+            arn: arn(cx, "launch-template", id).await?,
+            ..version.launch_template_data.as_ref().map(mapping::from_aws).unwrap_or_default()
+        }))
+    }
+
+    async fn update(cx: &Context, id: &str, update: Update<'_, Self>) -> Result<()> {
+        let Update { live, target, wanted, finishing } = update;
+        tags::update(cx, id, &live.tags, &target.tags).await?;
+
+        let made = make_version(cx, id, &update).await?;
+        // An update that was cut short may have made its version already.
+        let newest = made.or(finishing.then_some(live.latest_version));
+        let follows = wanted.default_version.is_none() && wanted.update_default_version != Some(false);
+        let default = if follows { newest } else { target.default_version };
+        if let Some(version) = default.filter(|version| Some(*version) != live.default_version) {
+            let request = cx.ec2().modify_launch_template().client_token(idempotency_token()).launch_template_id(id);
+            let modified = call!(cx, request.default_version(version.to_string()));
+            modified.unless("InvalidLaunchTemplateId.VersionNotFound", "")?.ok_or_else(|| {
+                let latest = made.unwrap_or(live.latest_version);
+                Error::new(format!("defaultVersion: the template has no version {version}. Its latest is {latest}"))
+            })?;
+        }
+        Ok(())
+    }
+
+    async fn delete(cx: &Context, id: &str, _: &Self) -> Result<()> {
+        call!(cx, cx.ec2().delete_launch_template().launch_template_id(id)).unless_gone()?;
+        Ok(())
+    }
+
+    fn declarable(mut self) -> Self {
+        let as_sent = |text: &String| encoded(&user_data::normalised(text));
+        if self.user_data.as_ref().map(as_sent) == self.user_data_base64 {
+            self.user_data_base64 = None;
+        } else {
+            self.user_data = None;
+        }
+        self.default_version.take_if(|version| *version == self.latest_version);
+        self
+    }
+
+    fn outputs_changed_by(property: &str) -> &'static [&'static str] {
+        match property {
+            "tags" | "defaultVersion" => &[],
+            "userData" | "userDataBase64" => &["latestVersion", "defaultVersion", "userData", "userDataBase64"],
+            "imageParameter" | "imageRevision" => &["latestVersion", "defaultVersion", "imageId"],
+            _ => &["latestVersion", "defaultVersion"],
+        }
+    }
+}
+
+/// Makes a version if the target's data differs from the latest, and gives its number.
+async fn make_version(cx: &Context, id: &str, update: &Update<'_, LaunchTemplate>) -> Result<Option<i32>> {
+    let Update { live, target, wanted, .. } = *update;
+    let new_text = update.changed(|template| &template.user_data).and_then(Option::as_deref);
+    let asks_for_image =
+        (&live.image_parameter, &live.image_revision) != (&target.image_parameter, &target.image_revision);
+    let mut data =
+        version_data(cx, target, new_text, target.image_parameter.as_deref().filter(|_| asks_for_image)).await?;
+    if data == mapping::to_aws(live) && live.description == target.description {
+        return Ok(None);
+    }
+    // EKS refuses a template that has this setting, even at its default.
+    data.instance_initiated_shutdown_behavior.take_if(|behavior| {
+        *behavior == sdk::ShutdownBehavior::Stop && wanted.instance_initiated_shutdown_behavior.is_none()
+    });
+    // With a source version, whatever was taken out of the program would be inherited.
+    let request = (cx.ec2().create_launch_template_version())
+        .client_token(idempotency_token())
+        .launch_template_id(id)
+        .set_version_description(target.description.clone())
+        .launch_template_data(never_empty(data));
+    let reply = call!(cx, request)?;
+    show(cx, reply.warning).await;
+    let number = reply.launch_template_version.and_then(|version| version.version_number);
+    Ok(Some(present(number, "the new version's number")? as i32))
+}
+
+/// The template's data, with this text as the user data and the image that this parameter names, where they are given.
+async fn version_data(
+    cx: &Context,
+    template: &LaunchTemplate,
+    text: Option<&str>,
+    parameter: Option<&str>,
+) -> Result<sdk::RequestLaunchTemplateData> {
+    let mut data = mapping::to_aws(template);
+    if let Some(text) = text {
+        data.user_data = Some(encoded(text));
+    }
+    if let Some(parameter) = parameter {
+        data.image_id = Some(image_named_by(cx, parameter).await?);
+    }
+    Ok(data)
+}
+
+fn encoded(text: &str) -> String {
+    user_data::encode(&user_data::bytes_of(text))
+}
+
+/// EC2 refuses data without any member. Empty user data is one, and means nothing.
+fn never_empty(data: sdk::RequestLaunchTemplateData) -> sdk::RequestLaunchTemplateData {
+    let empty = sdk::RequestLaunchTemplateData::builder();
+    if data == empty.clone().build() { empty.user_data("").build() } else { data }
+}
+
+async fn image_named_by(cx: &Context, parameter: &str) -> Result<String> {
+    let reply = call!(cx, cx.ssm().get_parameter().name(parameter)).unless_gone()?.ok_or_else(|| {
+        Error::new(format!("imageParameter: there is no SSM parameter {parameter} in {}", cx.region))
+            .advise("Check the path, and that the image is published for that Kubernetes version")
+    })?;
+    let value = reply.parameter.and_then(|parameter| parameter.value).unwrap_or_default();
+    spellings::IMAGE_ID.read(&value).map_err(|_| {
+        Error::new(format!("imageParameter: the SSM parameter {parameter} does not hold an image's ID"))
+            .advise("Those that AWS publishes end in /image_id")
+    })
+}
+
+/// EC2 stores data that cannot launch an instance, and only warns.
+async fn show(cx: &Context, warning: Option<sdk::ValidationWarning>) {
+    for error in warning.iter().flat_map(sdk::ValidationWarning::errors) {
+        let (code, message) = (error.code().unwrap_or_default(), error.message().unwrap_or_default());
+        cx.warn(format!("EC2 saved this version, but launching from it may fail with {code}: {message}")).await;
+    }
+}
