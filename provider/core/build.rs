@@ -1,6 +1,7 @@
 //! Compiles our declarations of Pulumi's wire protocol, without needing `protoc`.
 
-const FILES: [&str; 3] = ["pulumi/provider.proto", "pulumi/engine.proto", "google/rpc/status.proto"];
+const FILES: [&str; 4] =
+    ["pulumi/provider.proto", "pulumi/resource.proto", "pulumi/engine.proto", "google/rpc/status.proto"];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=../../proto");

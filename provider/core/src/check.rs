@@ -33,6 +33,9 @@ impl Place {
         let value = in_own_type(shape, given)?;
         let normalised = match (&shape.kind, &value.data) {
             (_, Data::Unknown) | (Kind::Any, _) | (Kind::Bool, Data::Bool(_)) => return Ok(value),
+            (Kind::Resource(_), Data::Reference(_) | Data::Object(_)) => return Ok(value),
+            (Kind::Resource(_), Data::String(text)) if !text.trim().is_empty() => text.trim().into(),
+            (Kind::Object(_), Data::Null) if !given.is_null() => return Ok(value),
             (Kind::Integer, Data::Number(number)) if number.fract() == 0.0 => bounded(shape, *number)?,
             (Kind::Number, Data::Number(number)) => bounded(shape, *number)?,
             (Kind::String, Data::String(text)) => match &shape.format {
@@ -91,6 +94,11 @@ impl Place {
             let place = self.inner(self.path.key(key), value);
             match object.properties.iter().find(|property| property.name == key) {
                 Some(property) if !property.is_input() => findings.fail(&place.path, "is an output and cannot be set"),
+                Some(Property { refusal: Some(advice), .. }) => {
+                    if !value.is_blank() && !matches!(value.data, Data::Unknown | Data::Bool(false)) {
+                        findings.fail(&place.path, format!("is not supported. {advice}"));
+                    }
+                }
                 Some(property) if value.as_str() == Some("") && !property.is_required() => {}
                 Some(property) => {
                     let place = Place { secret: place.secret || property.secret, ..place };
@@ -167,7 +175,10 @@ fn in_own_type(shape: &Shape, given: &Value) -> Result<Value, String> {
         _ => given.clone(),
     };
     match also {
-        Some(_) if value.contains_unknown() => Ok(Value::UNKNOWN.derived_from(&value)),
+        Some(_) if value.is_unknown() => Ok(value),
+        Some((Also::Document | Also::Resource, _)) if value.contains_unknown() => {
+            Ok(Value::UNKNOWN.derived_from(&value))
+        }
         Some((_, convert)) => Ok(convert(&value)?.derived_from(&value)),
         None => Ok(value),
     }
@@ -205,10 +216,12 @@ fn expected_type(shape: &Shape) -> String {
         Kind::List(item) | Kind::Set(item) => format!("a list, each item {}", expected_type(item)),
         Kind::Map { values, .. } => format!("a map, each value {}", expected_type(values)),
         Kind::Object(object) => format!("an object with {}", input_names(object).collect::<Vec<_>>().join(", ")),
+        Kind::Resource(_) => "a resource, or its ID or ARN".into(),
         Kind::Any => "a value".into(),
     };
     match shape.format.and_then(|format| format.also) {
         Some((Also::Integer, _)) => format!("{own}, or a whole number"),
+        Some((Also::Boolean, _)) => format!("true, false, or {own}"),
         Some((Also::Document, _)) => format!("{own}, or an object"),
         Some((Also::Resource, _)) => format!("a string, a resource, or {own}"),
         Some((Also::String, _)) | None => own,

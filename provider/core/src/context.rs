@@ -4,6 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::sync::RwLock;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -20,6 +21,8 @@ pub struct Context<C> {
     pub(crate) cancellation: CancellationToken,
     pub(crate) started: Instant,
     pub(crate) timeout: Duration,
+    /// Read-locked during work that must not be dropped half-way.
+    pub(crate) interruptible: RwLock<()>,
 }
 
 impl<C> Deref for Context<C> {
@@ -55,23 +58,35 @@ impl<C> Context<C> {
 
     /// Runs `work` until it ends, the user cancels or the time is up. Then it is dropped where it stands.
     pub async fn bounded<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let interruption = async {
+            let cause = tokio::select! {
+                () = self.cancellation.cancelled() => "cancelled".to_owned(),
+                () = tokio::time::sleep_until(self.started + self.timeout) => {
+                    format!("timed out after {}", crate::wait::spoken(self.timeout))
+                }
+            };
+            drop(self.interruptible.write().await);
+            Error::new(cause)
+        };
         tokio::select! {
             // The work is asked first, so that a wait inside it can say what it was waiting for.
             biased;
             result = work => result,
-            () = self.cancellation.cancelled() => Err(Error::new("cancelled")),
-            () = tokio::time::sleep_until(self.started + self.timeout) => Err(Error::new(format!(
-                "timed out after {}", crate::wait::spoken(self.timeout)
-            ))),
+            error = interruption => Err(error),
         }
+    }
+
+    /// Lets `work` finish whatever happens meanwhile. It is for a few calls that would lose something if parted.
+    pub async fn uninterrupted<T>(&self, work: impl Future<Output = T>) -> T {
+        let _held = self.interruptible.read().await;
+        work.await
     }
 
     /// The error for a create that finds its object already there. Nothing is ever adopted silently.
     pub fn collision(&self, what: &str, id: &str) -> Error {
         let quoted = |word: &str| format!("'{}'", word.replace('\'', r"'\''"));
         Error::new(format!(
-            "{what} already exists. To manage it from this stack, run\n    pulumi import {} {} {}\n\
-             To make a second one, give it another name",
+            "{what} already exists. To manage it from this stack, run\n    pulumi import {} {} {}",
             self.urn.token(),
             quoted(self.urn.name()),
             quoted(id)
@@ -89,6 +104,7 @@ impl<C> Context<C> {
             cancellation: CancellationToken::new(),
             started: Instant::now(),
             timeout,
+            interruptible: RwLock::default(),
         }
     }
 }

@@ -105,7 +105,9 @@ impl<'a, T> Draft<'a, T> {
         Self { value, default: None, path, within_secret, of: PhantomData }
     }
 
-    pub(crate) fn typed<U>(&self) -> Draft<'a, U> {
+    /// The same place as another type, such as a flattened field's.
+    #[doc(hidden)]
+    pub fn typed<U>(&self) -> Draft<'a, U> {
         Draft::placed(self.value, self.path.clone(), self.within_secret)
     }
 
@@ -127,6 +129,11 @@ impl<'a, T> Draft<'a, T> {
         if self.value.is_unknown() { Err(NotYetKnown) } else { Ok(!self.value.is_blank()) }
     }
 
+    /// Whether the program gives it at all. An unknown counts, since a program computes a value in order to give it.
+    pub fn is_given(&self) -> bool {
+        !self.value.is_blank()
+    }
+
     /// Whether any of it is secret.
     pub fn is_secret(&self) -> bool {
         self.within_secret || self.value.contains_secret()
@@ -136,6 +143,20 @@ impl<'a, T> Draft<'a, T> {
     pub fn value(&self) -> Value {
         let value = self.default.as_ref().filter(|_| self.value.is_blank()).unwrap_or(self.value);
         value.clone().secret_if(self.within_secret)
+    }
+
+    /// An error that names this input.
+    pub fn error(&self, reason: impl Into<String>) -> Error {
+        Error::new(Problem { path: self.path.clone(), reason: reason.into() }.to_string())
+    }
+
+    /// For an input that says which children a component has. Guessing at it would make a preview show children as
+    /// deleted that are to stay.
+    pub fn deciding<U>(&self, read: impl FnOnce(&Self) -> Result<U, NotYetKnown>) -> Result<U, Error> {
+        read(self).map_err(|NotYetKnown| {
+            self.error("decides which resources are made, so it must be known in a preview")
+                .advise("Compute it from configuration or from a resource that already exists")
+        })
     }
 
     pub fn fail(&self, reason: impl Into<String>) -> Verdict {

@@ -7,6 +7,7 @@
 extern crate self as provider_core;
 
 mod check;
+pub mod component;
 mod config;
 mod context;
 pub mod diff;
@@ -27,6 +28,7 @@ mod value;
 mod wait;
 
 pub use check::check;
+pub use component::{Component, Method};
 pub use context::Context;
 pub use draft::{Draft, Findings, NotYetKnown, Objection, Problem, Rule, Verdict};
 pub use error::{Error, Result};

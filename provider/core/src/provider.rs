@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use crate::component::{ComponentType, MethodType};
 use crate::function::FunctionType;
 use crate::lifecycle::ResourceType;
 use crate::shape::Shape;
-use crate::{Context, Draft, Error, Findings, Function, Resource, Result, Shaped, Value};
+use crate::{Component, Context, Draft, Error, Findings, Function, Method, Resource, Result, Shaped, Value};
 
 /// Where a client points, such as an account and a region. Every resource records it and refuses any other.
 pub type Place = BTreeMap<String, String>;
@@ -19,6 +20,11 @@ pub trait Client: Sized + Send + Sync + 'static {
 
     /// Where the client points. This is also the test of its credentials.
     fn place(cx: &Context<Self>) -> impl Future<Output = Result<Place>> + Send;
+
+    /// Stops a component if the stack's configuration, given by full key, shows that the client is not the one meant.
+    fn check_stack(&self, _settings: &BTreeMap<String, String>) -> Result<()> {
+        Ok(())
+    }
 
     /// Adds what the configuration gives every resource to checked inputs of this shape.
     fn complete_inputs(&self, _shape: &Shape, _inputs: &mut Value, _findings: &mut Findings) {}
@@ -40,11 +46,14 @@ pub struct Provider<C> {
     pub(crate) config: Shape,
     pub(crate) resources: Vec<ResourceType<C>>,
     pub(crate) functions: Vec<FunctionType<C>>,
+    pub(crate) components: Vec<ComponentType<C>>,
+    pub(crate) methods: Vec<MethodType<C>>,
 }
 
 impl<C: Client> Provider<C> {
     pub fn new(package: Package) -> Self {
-        Self { package, config: C::Config::shape(), resources: Vec::new(), functions: Vec::new() }
+        let (resources, functions, components, methods) = Default::default();
+        Self { package, config: C::Config::shape(), resources, functions, components, methods }
     }
 
     pub fn resource<R: Resource<Client = C>>(mut self) -> Self {
@@ -57,7 +66,31 @@ impl<C: Client> Provider<C> {
         self
     }
 
+    pub fn component<K: Component<Client = C>>(mut self) -> Self {
+        self.components.push(ComponentType::of::<K>());
+        self
+    }
+
+    pub fn method<M: Method<Client = C>>(mut self) -> Self {
+        self.methods.push(MethodType::of::<M>());
+        self
+    }
+
+    pub(crate) fn find_component(&self, token: &str) -> Result<&ComponentType<C>> {
+        self.find("component", &self.components, |component| component.token, token)
+    }
+
+    pub(crate) fn find_method(&self, token: &str) -> Result<&MethodType<C>> {
+        self.find("method", &self.methods, |method| &method.token, token)
+    }
+
     pub(crate) fn find_resource(&self, token: &str) -> Result<&ResourceType<C>> {
+        if self.find_component(token).is_ok() {
+            return Err(Error::new(format!("{token} is a component, which has no object of its own to read")).advise(
+                "Import its children: `pulumi preview --import-file FILE` lists them, and `pulumi import --file FILE \
+                 --generate-code=false` adopts them once their IDs are filled in",
+            ));
+        }
         self.find("resource", &self.resources, |resource| resource.token, token)
     }
 

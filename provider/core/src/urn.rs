@@ -13,6 +13,16 @@ impl Urn {
         self.part(3)
     }
 
+    /// The URN that this resource would have if it were of another type.
+    pub(crate) fn with_type(&self, token: &str) -> Self {
+        let parents = self.part(2).strip_suffix(self.token()).unwrap_or_default();
+        Self(format!("{}::{}::{parents}{token}::{}", self.part(0), self.part(1), self.name()))
+    }
+
+    pub(crate) fn child(&self, token: &str, name: &str) -> Self {
+        Self(format!("{}::{}::{}${token}::{name}", self.part(0), self.part(1), self.part(2)))
+    }
+
     fn part(&self, index: usize) -> &str {
         self.0.splitn(4, "::").nth(index).unwrap_or_default()
     }
@@ -26,5 +36,6 @@ mod tests {
     fn parents_and_colons_in_the_name_do_not_confuse_it() {
         let urn = Urn("urn:pulumi:dev::shop::a:index:B$pkg:iam:Role::my::role".into());
         assert_eq!((urn.token(), urn.name()), ("pkg:iam:Role", "my::role"));
+        assert_eq!(urn.with_type("x:y:Z").child("c:d:E", "n").0, "urn:pulumi:dev::shop::a:index:B$x:y:Z$c:d:E::n");
     }
 }

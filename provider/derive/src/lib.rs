@@ -31,25 +31,25 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
 
     let fields: Vec<_> = properties.iter().map(|property| &property.field).collect();
     let types: Vec<_> = properties.iter().map(|property| &property.ty).collect();
-    let keys: Vec<_> = properties.iter().map(|property| &property.key).collect();
-    let defaults: Vec<_> = properties.iter().map(|property| &property.default).collect();
-    let declarations = properties.iter().map(|Property { ty, key, description, calls, .. }| {
-        quote! { ::provider_core::shape::Declaration::<Self, #ty>::new(#key, #description) #(#calls)* }
-    });
+    let (declarations, reads): (Vec<_>, Vec<_>) = properties.iter().map(|p| (p.declaration(), p.read())).unzip();
+    let (writes, drafts): (Vec<_>, Vec<_>) = properties.iter().map(|p| (p.write(), p.draft())).unzip();
 
     Ok(quote! {
         impl ::provider_core::Shaped for #name {
             fn shape() -> ::provider_core::shape::Shape {
                 ::provider_core::shape::ObjectDeclaration::<Self>::new(#description)
-                    #(#calls)* #(.property(#declarations))* .finish()
+                    #(#calls)* #(#declarations)* .finish()
             }
 
             fn from_value(value: &::provider_core::Value) -> ::std::result::Result<Self, ::provider_core::NotYetKnown> {
-                Ok(Self { #(#fields: ::provider_core::shape::read_field(value.at(#keys), #defaults)?,)* })
+                Ok(Self { #(#fields: #reads?,)* })
             }
 
+            #[allow(clippy::vec_init_then_push)]
             fn to_value(&self) -> ::provider_core::Value {
-                ::provider_core::Value::record([#((#keys, ::provider_core::Shaped::to_value(&self.#fields)),)*])
+                let mut properties: Vec<(String, ::provider_core::Value)> = Vec::new();
+                #(#writes;)*
+                ::provider_core::Value::record(properties)
             }
         }
 
@@ -60,7 +60,7 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
         }
 
         impl<'a> #fields_trait<'a> for ::provider_core::Draft<'a, #name> {
-            #(fn #fields(&self) -> ::provider_core::Draft<'a, #types> { self.field(#keys, #defaults) })*
+            #(fn #fields(&self) -> ::provider_core::Draft<'a, #types> { #drafts })*
         }
     })
 }
@@ -75,6 +75,8 @@ struct Property {
     /// An expression of type `Option<Value>`.
     default: TokenStream,
     calls: Vec<TokenStream>,
+    /// Whether the field's own properties stand in its place.
+    flatten: bool,
 }
 
 impl Property {
@@ -88,8 +90,10 @@ impl Property {
             key: quote!(#key),
             default: quote!(None),
             calls: Vec::new(),
+            flatten: false,
         };
         for word in words(&field.attrs, "property")? {
+            property.flatten |= word.path().is_ident("flatten");
             if let Meta::NameValue(pair) = &word {
                 let value = &pair.value;
                 if pair.path.is_ident("name") {
@@ -103,6 +107,33 @@ impl Property {
             property.calls.push(method_call(word));
         }
         Ok(property)
+    }
+
+    fn declaration(&self) -> TokenStream {
+        let Self { ty, key, description, calls, .. } = self;
+        let declaration = quote!(::provider_core::shape::Declaration::<Self, #ty>::new(#key, #description) #(#calls)*);
+        if self.flatten { quote!(.flatten::<#ty>()) } else { quote!(.property(#declaration)) }
+    }
+
+    fn read(&self) -> TokenStream {
+        let Self { key, default, .. } = self;
+        let value = if self.flatten { quote!(value) } else { quote!(value.at(#key)) };
+        quote!(::provider_core::shape::read_field(#value, #default))
+    }
+
+    fn write(&self) -> TokenStream {
+        let Self { field, key, .. } = self;
+        let value = quote!(::provider_core::Shaped::to_value(&self.#field));
+        if self.flatten {
+            quote!(properties.extend(#value.into_entries()))
+        } else {
+            quote!(properties.push((String::from(#key), #value)))
+        }
+    }
+
+    fn draft(&self) -> TokenStream {
+        let Self { key, default, .. } = self;
+        if self.flatten { quote!(self.typed()) } else { quote!(self.field(#key, #default)) }
     }
 }
 

@@ -49,7 +49,9 @@ pub fn satisfies(shape: &Shape, wanted: &Value, actual: &Value) -> Sameness {
             (wanted == actual || equal.is_some_and(|equal| equal(wanted, actual))).into()
         }
         _ if undecided => Sameness::Unknown,
-        Kind::Bool | Kind::Integer | Kind::Number | Kind::Any => (wanted.to_json() == actual.to_json()).into(),
+        Kind::Bool | Kind::Integer | Kind::Number | Kind::Resource(_) | Kind::Any => {
+            (wanted.to_json() == actual.to_json()).into()
+        }
     }
 }
 
@@ -81,7 +83,8 @@ pub(crate) fn declared(shape: &Shape, actual: &Value) -> Value {
         Kind::Object(object) => Value::object(object.properties.iter().filter_map(|property| {
             let value = actual.at(property.name);
             let is_default = |default| satisfies(&property.shape, default, value) == Sameness::Same;
-            let says_nothing = value.is_blank() || property.default.as_ref().is_some_and(is_default);
+            let is_absent = if property.shape.switch { value.is_null() } else { value.is_blank() };
+            let says_nothing = is_absent || property.default.as_ref().is_some_and(is_default);
             let worth_saying = property.is_input() && !says_nothing && !property.is_out_of_effect(actual);
             let value = worth_saying.then(|| declared(&property.shape, value))?;
             (property.shape.switch || !value.is_hollow()).then_some((property.name, value))

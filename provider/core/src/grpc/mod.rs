@@ -1,6 +1,7 @@
 //! The gRPC edge: the plugin's process, the service that the engine calls, and the engine's log.
 
 mod log;
+mod monitor;
 mod replies;
 mod service;
 
@@ -8,6 +9,7 @@ use std::io::Write;
 use std::net::Ipv4Addr;
 
 pub(crate) use log::{Log, Severity};
+pub(crate) use monitor::{Family, Monitor};
 use tonic::transport::Server;
 use tonic::transport::server::TcpIncoming;
 

@@ -8,16 +8,19 @@ use futures::FutureExt;
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status};
 
+use super::monitor::{dependencies, inputs_with_dependencies};
 use super::proto::check_request::autonaming_options::Mode;
 use super::proto::resource_provider_server::ResourceProvider;
-use super::{Log, proto, replies};
+use super::{Family, Log, Monitor, proto, replies};
 use crate::lifecycle::{CheckRequest, Naming, ResourceType, Stored};
 use crate::secrecy::{self, Redactor};
 use crate::value::wire::{decode, encode};
-use crate::{Client, Context, Draft, Findings, PathPattern, Provider, Urn, Value, check, config};
+use crate::{Client, Context, Draft, Error, Findings, PathPattern, Provider, Urn, Value, check, config};
 
 /// The time allowed for a request that only reads.
 const READ_TIMEOUT: Duration = Duration::from_mins(10);
+/// The time allowed for a component, whose children have their own limits.
+const UNLIMITED: Duration = Duration::from_hours(24 * 365);
 
 type Reply<T> = Result<Response<T>, Status>;
 
@@ -37,8 +40,7 @@ impl<C: Client> Service<C> {
     }
 
     fn resource(&self, urn: &str) -> Result<&ResourceType<C>, Status> {
-        let found = self.provider.find_resource(Urn(urn.to_owned()).token());
-        found.map_err(|error| Status::invalid_argument(error.to_string()))
+        self.provider.find_resource(Urn(urn.to_owned()).token()).map_err(unknown_token)
     }
 
     /// The context for a request about `urn` that carries `values`.
@@ -54,6 +56,7 @@ impl<C: Client> Service<C> {
             cancellation: self.cancellation.clone(),
             started: tokio::time::Instant::now(),
             timeout,
+            interruptible: Default::default(),
         })
     }
 }
@@ -67,7 +70,11 @@ async fn reply<T>(work: impl Future<Output = Result<T, Status>>) -> Reply<T> {
 /// The program's `customTimeouts` value, which is 0 when it sets none.
 fn timeout(seconds: f64, default: Duration) -> Duration {
     let custom = Duration::try_from_secs_f64(seconds).ok().filter(|custom| !custom.is_zero());
-    custom.map_or(default, |custom| custom.min(Duration::from_hours(24 * 365)))
+    custom.map_or(default, |custom| custom.min(UNLIMITED))
+}
+
+fn unknown_token(error: Error) -> Status {
+    Status::invalid_argument(error.to_string())
 }
 
 fn patterns(paths: &[String]) -> Vec<PathPattern> {
@@ -244,11 +251,50 @@ impl<C: Client> ResourceProvider for Service<C> {
         .await
     }
 
+    async fn construct(&self, request: Request<proto::ConstructRequest>) -> Reply<proto::ConstructResponse> {
+        let request = request.into_inner();
+        reply(async {
+            let component = self.provider.find_component(&request.r#type).map_err(unknown_token)?;
+            let (given, monitor) = (inputs_with_dependencies(&request), Monitor::at(&request.monitor_endpoint)?);
+            let mut cx = self.context("", &[&given], UNLIMITED)?;
+            let (redactor, settings) = (cx.redactor.clone(), request.config.clone());
+            let construct = async {
+                let family = Family::register(monitor, &self.provider.package, request).await?;
+                cx.urn = family.urn.clone();
+                cx.check_stack(&settings)?;
+                component.construct(cx, family, &given).await
+            };
+            let (urn, outputs) = construct.await.map_err(|error| replies::error(&error, &redactor))?;
+            let state_dependencies =
+                dependencies(&outputs, |urns| proto::construct_response::PropertyDependencies { urns });
+            Ok(proto::ConstructResponse { urn: urn.0, state: Some(encode(&outputs)), state_dependencies })
+        })
+        .await
+    }
+
+    async fn call(&self, request: Request<proto::CallRequest>) -> Reply<proto::CallResponse> {
+        let proto::CallRequest { tok, args, monitor_endpoint } = request.into_inner();
+        reply(async {
+            let (method, given) = (self.provider.find_method(&tok).map_err(unknown_token)?, decode(args));
+            let (cx, monitor) = (self.context("", &[&given], READ_TIMEOUT)?, Monitor::at(&monitor_endpoint)?);
+            let mut findings = Findings::default();
+            let arguments = check(&method.arguments, &given, &mut findings);
+            if cx.report(&findings).await.is_err() {
+                let failures = replies::check_failures(findings.failures, &cx.redactor);
+                return Ok(proto::CallResponse { failures, ..Default::default() });
+            }
+            let result = async { (method.call)(&cx, &monitor.look_up(given.at("__self__")).await?, &arguments).await };
+            let result = result.await.map_err(|error| replies::error(&error, &cx.redactor))?;
+            let return_dependencies = dependencies(&result, |urns| proto::call_response::ReturnDependencies { urns });
+            Ok(proto::CallResponse { r#return: Some(encode(&result)), return_dependencies, failures: Vec::new() })
+        })
+        .await
+    }
+
     async fn invoke(&self, request: Request<proto::InvokeRequest>) -> Reply<proto::InvokeResponse> {
         let proto::InvokeRequest { tok, args } = request.into_inner();
         reply(async {
-            let function = self.provider.find_function(&tok);
-            let function = function.map_err(|error| Status::invalid_argument(error.to_string()))?;
+            let function = self.provider.find_function(&tok).map_err(unknown_token)?;
             let (given, mut findings) = (decode(args), Findings::default());
             let cx = self.context("", &[&given], READ_TIMEOUT)?;
             let arguments = check(&function.arguments, &given, &mut findings);

@@ -107,8 +107,11 @@ impl<C: Client> Operation<'_, C> {
 
         let Plan { actual, target, mut changes, unfinished, .. } = self.plan(&self.read().await?);
         changes.retain(|change| change.transition == Transition::InPlace);
-        if unfinished || !changes.is_empty() {
-            handlers.update(cx, id, Update { live: &actual, target: &target, wanted, finishing: unfinished }).await?;
+        // A process that was killed left no note. It shows in an edit that has taken effect already.
+        let edits = self.resource.diff(self.stored, wanted, self.ignored).changes;
+        let finishing = unfinished || edits.iter().any(|edit| !changes.iter().any(|c| c.path.overlaps(&edit.path)));
+        if finishing || !changes.is_empty() {
+            handlers.update(cx, id, Update { live: &actual, target: &target, wanted, finishing }).await?;
         }
         if creating {
             handlers.await_ready(cx, id, wanted).await?;

@@ -8,6 +8,7 @@ use serde_json::{Map, Value as Json, json};
 use types::{Side, Types};
 
 use crate::lifecycle::ResourceType;
+use crate::shape::Shape;
 use crate::{Client, Provider};
 
 impl<C: Client> Provider<C> {
@@ -16,16 +17,26 @@ impl<C: Client> Provider<C> {
         let mut types = Types::new(package);
         let token = |local: &str| format!("{package}:{local}");
 
-        let resources: Map<_, _> = self.resources.iter().map(|r| (token(r.token), resource(r, &mut types))).collect();
-        let functions: Map<_, _> = (self.functions.iter())
-            .map(|function| {
-                let name = names::capitalised(function.token);
-                let inputs = types.object(&function.arguments, &name, Side::Input);
-                let outputs = types.object(&function.result, &name, Side::Output);
-                let description = prose::of_object(&function.arguments);
-                (token(function.token), json!({"description": description, "inputs": inputs, "outputs": outputs}))
-            })
+        let mut resources: Map<_, _> =
+            self.resources.iter().map(|r| (token(r.token), resource(r, &mut types))).collect();
+        let mut functions: Map<_, _> = (self.functions.iter())
+            .map(|f| (token(f.token), function(&f.arguments, &f.result, &names::capitalised(f.token), &mut types)))
             .collect();
+        for component in &self.components {
+            let mut spec = with_inputs(&component.inputs, &component.outputs, component.token, &mut types);
+            spec["isComponent"] = true.into();
+            for method in self.methods.iter().filter(|method| method.component == component.token) {
+                let name = format!("{}{}", component.token, names::pascal_case(method.name));
+                let mut function = function(&method.arguments, &method.result, &name, &mut types);
+                function["inputs"]["properties"]["__self__"] =
+                    json!({"$ref": format!("#/resources/{}", token(component.token))});
+                let required = function["inputs"]["required"].as_array().into_iter().flatten().cloned();
+                function["inputs"]["required"] = required.chain(["__self__".into()]).collect();
+                spec["methods"][method.name] = token(&method.token).into();
+                functions.insert(token(&method.token), function);
+            }
+            resources.insert(token(component.token), spec);
+        }
         let settings = types.object(&self.config, "index:Provider", Side::Input)["properties"].take();
 
         let mut schema = Json::Object((self.package.metadata)());
@@ -40,17 +51,29 @@ impl<C: Client> Provider<C> {
     }
 }
 
+fn function(arguments: &Shape, result: &Shape, name: &str, types: &mut Types) -> Json {
+    let (inputs, outputs) = (types.object(arguments, name, Side::Input), types.object(result, name, Side::Output));
+    json!({"description": prose::of_object(arguments), "inputs": inputs, "outputs": outputs})
+}
+
 fn resource<C>(resource: &ResourceType<C>, types: &mut Types) -> Json {
-    let mut inputs = types.object(&resource.shape, resource.token, Side::Input);
-    let mut spec = types.object(&resource.shape, resource.token, Side::Output);
+    let mut spec = with_inputs(&resource.shape, &resource.shape, resource.token, types);
     let import = format!("pulumi import {}:{} NAME {}", types.package, resource.token, resource.id_form);
     spec["description"] = format!("{}\n\n## Import\n\n```sh\n{import}\n```", prose::of_object(&resource.shape)).into();
-    spec["inputProperties"] = inputs["properties"].take();
-    if let Some(required) = inputs.get_mut("required") {
-        spec["requiredInputs"] = required.take();
-    }
     if let Some(tripwire) = resource.tripwire {
         spec["aliases"] = json!([{"type": tripwire.token}]);
+    }
+    spec
+}
+
+/// What resources and components have in common.
+fn with_inputs(inputs: &Shape, outputs: &Shape, token: &str, types: &mut Types) -> Json {
+    let mut input_spec = types.object(inputs, token, Side::Input);
+    let mut spec = types.object(outputs, token, Side::Output);
+    spec["description"] = prose::of_object(inputs).into();
+    spec["inputProperties"] = input_spec["properties"].take();
+    if let Some(required) = input_spec.get_mut("required") {
+        spec["requiredInputs"] = required.take();
     }
     spec
 }

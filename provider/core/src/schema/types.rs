@@ -45,6 +45,9 @@ impl Types {
     fn property(&mut self, property: &Property, owner: &str, side: Side) -> Json {
         let mut spec = self.of(&property.shape, &format!("{owner}{}", names::pascal_case(property.name)), side);
         spec["description"] = prose::of_property(property, side).into();
+        if let Some(advice) = property.refusal {
+            spec["deprecationMessage"] = format!("Not supported. {advice}").into();
+        }
         if property.secret {
             spec["secret"] = true.into();
         }
@@ -70,12 +73,14 @@ impl Types {
                 let name = object.name.map_or(name.to_owned(), |own| names::beside(name, own));
                 self.named_object(shape, &name, side)
             }
-            Kind::Any => any.clone(),
+            Kind::Resource(Some(token)) => json!({"$ref": format!("#/resources/{}:{token}", self.package)}),
+            Kind::Resource(None) | Kind::Any => any.clone(),
         };
         match shape.format.and_then(|format| format.also).filter(|_| side == Side::Input) {
             None => own,
             Some((Also::String, _)) => json!({"oneOf": [own, {"type": "string"}]}),
             Some((Also::Integer, _)) => json!({"oneOf": [own, {"type": "integer"}]}),
+            Some((Also::Boolean, _)) => json!({"oneOf": [{"type": "boolean"}, own]}),
             Some((Also::Document, _)) => json!({"oneOf": [own, {"type": "object", "additionalProperties": any}]}),
             Some((Also::Resource, _)) => json!({"oneOf": [{"type": "string"}, own, any]}),
         }
@@ -95,7 +100,10 @@ impl Types {
     }
 
     fn choice(&mut self, choice: &Choice, name: &str) -> Json {
-        let members: Vec<_> = choice.values.iter().map(|v| json!({"name": names::member(v), "value": v})).collect();
+        let unnamed = choice.values.iter().filter(|value| choice.members.iter().all(|(_, named)| named != *value));
+        let members = choice.members.iter().map(|(name, value)| (name.to_string(), value));
+        let members = members.chain(unnamed.map(|value| (names::member(value), value)));
+        let members: Vec<_> = members.map(|(name, value)| json!({"name": name, "value": value})).collect();
         let spec = json!({"type": "string", "description": prose::of_choice(choice), "enum": members});
         let reference = self.define(&names::beside(name, choice.name), spec);
         if choice.open { json!({"type": "string", "oneOf": [{"type": "string"}, reference]}) } else { reference }

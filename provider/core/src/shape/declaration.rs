@@ -28,6 +28,7 @@ impl<P: Shaped, T: Shaped> Declaration<P, T> {
             held_by: None,
             on_omit: None,
             auto_name: None,
+            refusal: None,
             conflicts: Vec::new(),
             ignored_if: None,
             change: ChangeRule::InPlace,
@@ -67,12 +68,21 @@ impl<P: Shaped, T: Shaped> Declaration<P, T> {
 
     /// An enum that the service owns. A mistake of case is an error; another unlisted value warns and passes.
     pub fn one_of(self, name: &'static str, values: &'static [&'static str]) -> Self {
-        self.with(|p| p.shape.element_mut().kind = Kind::Choice(Choice { name, values, open: true }))
+        self.with(|p| p.shape.element_mut().kind = Kind::Choice(Choice { name, values, members: &[], open: true }))
     }
 
     /// An enum that this provider owns. Nothing else passes.
     pub fn only(self, name: &'static str, values: &'static [&'static str]) -> Self {
-        self.with(|p| p.shape.element_mut().kind = Kind::Choice(Choice { name, values, open: false }))
+        self.with(|p| p.shape.element_mut().kind = Kind::Choice(Choice { name, values, members: &[], open: false }))
+    }
+
+    /// The names of an enum's members in the SDKs, as pairs of name and value. Values not listed get generated names.
+    pub fn members(self, members: &'static [(&'static str, &'static str)]) -> Self {
+        self.with(|p| {
+            if let Kind::Choice(choice) = &mut p.shape.element_mut().kind {
+                choice.members = members;
+            }
+        })
     }
 
     /// The inclusive bounds of a number.
@@ -91,6 +101,11 @@ impl<P: Shaped, T: Shaped> Declaration<P, T> {
     /// It cannot be set together with this sibling. Say so on one of the two.
     pub fn conflicts(self, sibling: &'static str) -> Self {
         self.with(|p| p.conflicts.push(sibling))
+    }
+
+    /// It is declared only so that a program which sets it gets this advice. Empty and false pass.
+    pub fn refused(self, advice: &'static str) -> Self {
+        self.with(|p| p.refusal = Some(advice))
     }
 
     /// It is a secret however it is given.
@@ -272,6 +287,15 @@ impl<T: Shaped> ObjectDeclaration<T> {
 
     pub fn property<F>(mut self, declaration: Declaration<T, F>) -> Self {
         self.0.properties.push(declaration.0);
+        self
+    }
+
+    /// For a field marked `flatten`, whose properties and rules become this object's own.
+    pub fn flatten<F: Shaped>(mut self) -> Self {
+        if let Kind::Object(object) = F::shape().kind {
+            self.0.properties.extend(object.properties.iter().cloned());
+            self.0.rules.extend(object.rules.iter().cloned());
+        }
         self
     }
 

@@ -28,6 +28,7 @@ enum Reader {
 pub enum Also {
     String,
     Integer,
+    Boolean,
     /// An object with any keys and values.
     Document,
     /// A string, or a resource object of any package.

@@ -43,6 +43,8 @@ pub enum Kind {
         values: Box<Shape>,
     },
     Object(Arc<Object>),
+    /// A resource object, kept as one. With a token it is one of ours; without, any package's, or a string.
+    Resource(Option<&'static str>),
     Any,
 }
 
@@ -51,6 +53,8 @@ pub enum Kind {
 pub struct Choice {
     pub(crate) name: &'static str,
     pub(crate) values: &'static [&'static str],
+    /// Names for the SDKs, as pairs of name and value, where those made from the values are not wanted.
+    pub(crate) members: &'static [(&'static str, &'static str)],
     /// Whether the list is someone else's, who may have added to it.
     pub(crate) open: bool,
 }
@@ -64,6 +68,7 @@ pub struct Object {
 }
 
 /// One property of an object. [`Declaration`] explains each field.
+#[derive(Clone)]
 pub struct Property {
     pub(crate) name: &'static str,
     pub(crate) description: &'static str,
@@ -79,6 +84,7 @@ pub struct Property {
     pub(crate) on_omit: Option<&'static str>,
     pub(crate) auto_name: Option<usize>,
 
+    pub(crate) refusal: Option<&'static str>,
     pub(crate) conflicts: Vec<&'static str>,
     pub(crate) ignored_if: Option<(OfDraft<Result<bool, NotYetKnown>>, &'static str)>,
 
@@ -171,6 +177,7 @@ impl Property {
     /// Whether a program must set it.
     pub(crate) fn is_required(&self) -> bool {
         let has_fallback = self.shape.nullable || self.default.is_some() || self.auto_name.is_some();
+        let has_fallback = has_fallback || self.refusal.is_some();
         self.required || (self.is_input() && !has_fallback && self.has_no_empty_value(Self::is_required))
     }
 

@@ -124,6 +124,12 @@ impl Value {
         entries.into_iter().flatten().map(|(key, value)| (key.as_str(), value))
     }
 
+    /// The entries of an object that is known to be one.
+    #[doc(hidden)]
+    pub fn into_entries(self) -> BTreeMap<String, Value> {
+        if let Data::Object(entries) = self.data { entries } else { BTreeMap::new() }
+    }
+
     pub fn as_str(&self) -> Option<&str> {
         match &self.data {
             Data::String(text) => Some(text),
@@ -183,6 +189,24 @@ impl Value {
         self
     }
 
+    /// This value, or `fallback` if it is null.
+    pub fn or(self, fallback: impl Into<Self>) -> Self {
+        if self.is_null() { fallback.into() } else { self }
+    }
+
+    /// Gives the dependencies of every node to the nodes below it, so that a part taken out of it has them too.
+    pub(crate) fn hand_down_dependencies(&mut self) {
+        let parts: Vec<&mut Value> = match &mut self.data {
+            Data::Array(items) => items.iter_mut().collect(),
+            Data::Object(entries) => entries.values_mut().collect(),
+            _ => Vec::new(),
+        };
+        for part in parts {
+            part.dependencies.extend(self.dependencies.iter().cloned());
+            part.hand_down_dependencies();
+        }
+    }
+
     pub fn secret_if(mut self, secret: bool) -> Self {
         self.secret |= secret;
         self
@@ -240,6 +264,24 @@ impl From<String> for Value {
 impl From<&str> for Value {
     fn from(text: &str) -> Self {
         text.to_owned().into()
+    }
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::NULL, Into::into)
+    }
+}
+
+impl<T: Into<Value>> From<Vec<T>> for Value {
+    fn from(items: Vec<T>) -> Self {
+        Self::array(items.into_iter().map(Into::into))
+    }
+}
+
+impl From<&Value> for Value {
+    fn from(value: &Value) -> Self {
+        value.clone()
     }
 }
 

@@ -32,6 +32,11 @@ impl Path {
         &self.0
     }
 
+    /// The paths that this one leads through, from the root on.
+    pub(crate) fn ancestors(&self) -> impl Iterator<Item = Self> {
+        (0..self.0.len()).map(|length| Self(self.0[..length].to_vec()))
+    }
+
     /// Whether one of the two leads through the other.
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         self.0.iter().zip(&other.0).all(|(a, b)| a == b)
@@ -78,6 +83,10 @@ impl PathPattern {
             steps.push(step);
         }
         (!steps.is_empty()).then_some(Self(Path(steps)))
+    }
+
+    pub(crate) fn into_path(self) -> Path {
+        self.0
     }
 
     /// Makes `target` equal `source` wherever this pattern matches.

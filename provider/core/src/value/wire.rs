@@ -27,6 +27,9 @@ const UNKNOWNS: [&str; 7] = [
     "e48ece36-62e2-4504-bad9-02848725956a",
 ];
 
+/// What stands for an unknown where the protocol has only a string.
+pub const UNKNOWN: &str = UNKNOWNS[0];
+
 /// Decodes the properties of a request. A request without any gives an empty object.
 pub fn decode(properties: Option<Struct>) -> Value {
     decode_object(properties.unwrap_or_default().fields)
@@ -77,7 +80,7 @@ pub fn encode(properties: &Value) -> Struct {
 pub fn encode_value(value: &Value) -> Wire {
     let plain = match &value.data {
         Data::Null | Data::Unsupported => Kind::NullValue(0).into(),
-        Data::Unknown => UNKNOWNS[0].into(),
+        Data::Unknown => UNKNOWN.into(),
         Data::Bool(flag) => (*flag).into(),
         Data::Number(number) => (*number).into(),
         Data::String(text) => text.as_str().into(),

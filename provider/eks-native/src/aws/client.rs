@@ -10,6 +10,7 @@ use tokio::sync::OnceCell;
 
 use super::config::Config;
 use super::error::causes;
+use super::new_clusters::NewClusters;
 use super::tags::TagPolicy;
 use super::turns::Turns;
 use super::{Arn, Context, call, credentials, present};
@@ -20,6 +21,7 @@ pub struct Aws {
     pub region: String,
     pub tags: TagPolicy,
     pub turns: Turns,
+    pub new_clusters: NewClusters,
     allowed_accounts: Vec<String>,
     caller: OnceCell<Caller>,
     clients: Clients,
@@ -103,6 +105,7 @@ impl Client for Aws {
             region,
             tags: TagPolicy::new(&draft)?,
             turns: Turns::default(),
+            new_clusters: NewClusters::default(),
             allowed_accounts: config.allowed_account_ids,
             caller: OnceCell::new(),
             clients: Clients::default(),

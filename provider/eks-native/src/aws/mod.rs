@@ -7,6 +7,7 @@ mod config;
 mod credentials;
 mod error;
 mod mirror;
+mod new_clusters;
 mod retry;
 mod tags;
 mod turns;

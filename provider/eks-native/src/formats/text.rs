@@ -13,12 +13,18 @@ pub fn as_typed(text: &str) -> String {
 /// Parses JSON or YAML. The error says what is wrong and where.
 pub fn document(text: &str) -> Result<serde_json::Value, String> {
     let text = as_typed(text);
-    serde_json::from_str(&text).or_else(|not_json| match serde_norway::from_str(&text) {
+    serde_json::from_str(&text).or_else(|not_json| match yaml(&text) {
         // YAML would forgive a slip in what was meant as JSON, and read it as something else.
         _ if text.trim_start().starts_with(['{', '[']) => Err(format!("not valid JSON: {not_json}")),
         Ok(document) => Ok(document),
         Err(not_yaml) => Err(format!("not valid YAML: {not_yaml}")),
     })
+}
+
+fn yaml(text: &str) -> Result<serde_json::Value, serde_norway::Error> {
+    let mut document: serde_norway::Value = serde_norway::from_str(text)?;
+    document.apply_merge()?;
+    serde_norway::from_value(document)
 }
 
 /// Parses a duration of hours, minutes and seconds, such as `1h30m`.
@@ -56,6 +62,11 @@ mod tests {
         for text in ["{\"a\": [1]}", "\u{feff}{\r\n\t\"a\": [1]\r\n}\r\n", "a:\r\n  - 1\r\n", "\u{feff}---\na: [1]"] {
             assert_eq!(document(text), Ok(json!({"a": [1]})), "{text:?}");
         }
+    }
+
+    #[test]
+    fn yaml_anchors_are_merged() {
+        assert_eq!(document("a: &a {x: 1}\nb:\n  <<: *a"), Ok(json!({"a": {"x": 1}, "b": {"x": 1}})));
     }
 
     #[test]

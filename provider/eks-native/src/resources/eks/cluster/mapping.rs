@@ -93,6 +93,8 @@ pub fn create_request(cx: &Context, wanted: &Cluster) -> CreateClusterFluentBuil
         .set_ip_family(network.ip_family.to_aws())
         .set_service_ipv4_cidr(network.service_ipv4_cidr.to_aws())
         .set_elastic_load_balancing(auto_mode.load_balancing.to_aws());
+    let mut access = wanted.access_config.clone();
+    access.authentication_mode.get_or_insert_with(|| wanted.initial_authentication_mode.clone());
     let (logs, remote) = (&wanted.enabled_cluster_log_types, &wanted.remote_network_config);
     (cx.eks().create_cluster())
         .client_request_token(idempotency_token())
@@ -101,7 +103,7 @@ pub fn create_request(cx: &Context, wanted: &Cluster) -> CreateClusterFluentBuil
         .set_version(wanted.version.to_aws())
         .resources_vpc_config(vpc.build())
         .kubernetes_network_config(network.build())
-        .set_access_config(wanted.access_config.to_aws())
+        .set_access_config(access.to_aws())
         .set_logging((!logs.is_empty()).then(|| logging(logs, &[])))
         .set_encryption_config(wanted.encryption_config.to_aws().map(|config| vec![config]))
         .set_compute_config(auto_mode.compute.to_aws())

@@ -1,9 +1,9 @@
 //! `eks:Cluster`.
 
-mod control_plane;
+pub mod control_plane;
 mod mapping;
 mod rules;
-mod shape;
+pub mod shape;
 mod steps;
 
 use std::time::Duration;
@@ -52,6 +52,9 @@ impl Resource for Cluster {
                 None if wait.elapsed() < NAME_FREED_WITHIN => wait.pause("its last holder is gone").await?,
                 _ => return Err(cx.collision(&format!("the cluster {name}"), name)),
             }
+        }
+        if wanted.access_config.bootstrap_cluster_creator_admin_permissions != Some(false) {
+            cx.new_clusters.record(name);
         }
         Ok(name.clone())
     }

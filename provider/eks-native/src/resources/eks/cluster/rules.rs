@@ -84,7 +84,8 @@ fn node_role_has_pools(target: &Draft<Cluster>, wanted: &Draft<Cluster>) -> Verd
 pub const CREATION: &[provider_core::Rule<Cluster>] = &[
     |cluster| auto_mode_switches_agree(cluster).map_or(Ok(()), |()| switches_agree(cluster, Some(false))),
     |cluster| {
-        auto_mode_has_access_entries(cluster).map_or(Ok(()), |()| needs_access_entries(cluster, Some("CONFIG_MAP")))
+        auto_mode_has_access_entries(cluster)
+            .map_or(Ok(()), |()| needs_access_entries(cluster, Some(&cluster.initial_authentication_mode().get()?)))
     },
     |cluster| {
         node_role_needs_pools(&cluster.compute_config()).map_or(Ok(()), |()| node_role_has_pools(cluster, cluster))
@@ -102,7 +103,8 @@ fn auto_mode_brings_its_own_addons(cluster: &Draft<Cluster>) -> Verdict {
 fn creator_keeps_access(cluster: &Draft<Cluster>) -> Verdict {
     let access = cluster.access_config();
     let (admin, mode) = (access.bootstrap_cluster_creator_admin_permissions(), access.authentication_mode());
-    let locked_out = admin.get()? == Some(false) && mode.get()?.is_none_or(|mode| mode == "CONFIG_MAP");
+    let locked_out = admin.get()? == Some(false)
+        && mode.get()?.unwrap_or(cluster.initial_authentication_mode().get()?) == "CONFIG_MAP";
     admin.fail_if(locked_out, "cannot be false in CONFIG_MAP mode, where nobody could then get in; use the API mode")
 }
 

@@ -94,6 +94,10 @@ pub struct Cluster {
     #[property(keys = TAG_KEY, format = TAG_VALUE, max_items = 50)]
     pub tags: Tags,
 
+    /// The authentication mode of a new cluster, when `accessConfig.authenticationMode` is left out. Unlike that, it
+    /// never changes a cluster that exists.
+    #[property(option, default = "CONFIG_MAP", one_of("AuthenticationMode", &AUTHENTICATION_MODES))]
+    pub initial_authentication_mode: String,
     /// Whether an edit may delete the cluster, with all that runs in it, and make a new one.
     #[property(option, default = false)]
     pub allow_replacement: bool,

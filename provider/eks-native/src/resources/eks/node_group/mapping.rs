@@ -36,7 +36,7 @@ mirror!(RepairOverride => sdk::NodeRepairConfigOverrides, sdk::NodeRepairConfigO
 
 pub fn create_request(cx: &Context, wanted: &NodeGroup) -> CreateNodegroupFluentBuilder {
     let scaling = &wanted.scaling_config;
-    let scaling = ScalingConfig { desired_size: scaling.desired_size.or(Some(scaling.min_size)), ..*scaling };
+    let scaling = ScalingConfig { desired_size: Some(scaling.start(wanted.initial_size)), ..*scaling };
     let has_update_config = wanted.update_config != UpdateConfig::default();
     (cx.eks().create_nodegroup())
         .client_request_token(idempotency_token())
@@ -126,13 +126,16 @@ fn resize(live: &ScalingConfig, target: &ScalingConfig) -> Option<sdk::Nodegroup
 pub fn roll_request(update: &Update<NodeGroup>) -> Option<UpdateNodegroupVersionInputBuilder> {
     let Update { live, target, wanted, .. } = *update;
     let (new_version, new_release) = (live.version != target.version, live.release_version != target.release_version);
-    if !new_version && !new_release && live.launch_template == target.launch_template {
+    // Taking the revision out asks for nothing.
+    let wants_newest = update.changed(|group| &group.image_revision).is_some_and(Option::is_some);
+    if !new_version && !new_release && !wants_newest && live.launch_template == target.launch_template {
         return None;
     }
     // With a custom image the template decides, and EKS refuses to be told anything else.
     let chosen_by_eks = live.ami_type.as_deref() != Some(CUSTOM);
     let version = target.version.clone().filter(|_| new_version || (chosen_by_eks && !new_release));
-    let release = target.release_version.clone().filter(|_| new_release || (chosen_by_eks && !new_version));
+    let release =
+        target.release_version.clone().filter(|_| new_release || (chosen_by_eks && !new_version && !wants_newest));
     let template = target.launch_template.as_ref().map(|template| LaunchTemplate {
         id: template.id.clone(),
         name: None,

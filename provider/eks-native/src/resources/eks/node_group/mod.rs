@@ -2,7 +2,7 @@
 
 mod mapping;
 mod rules;
-mod shape;
+pub mod shape;
 
 use aws_sdk_autoscaling::types::Tag;
 use aws_sdk_eks::types as sdk;
@@ -115,7 +115,7 @@ impl Resource for NodeGroup {
 
     fn outputs_changed_by(property: &str) -> &'static [&'static str] {
         match property {
-            "version" | "releaseVersion" | "launchTemplate" => &["version", "releaseVersion"],
+            "version" | "releaseVersion" | "imageRevision" | "launchTemplate" => &["version", "releaseVersion"],
             _ => &[],
         }
     }

@@ -74,7 +74,7 @@ fn rollback_is_allowed(edit: &Edit<NodeGroup>) -> Verdict {
 /// For an edit that replaces the group `live`.
 pub fn replacement_keeps_capacity(wanted: &Draft<NodeGroup>, order: Replacement, live: &NodeGroup) -> Verdict {
     let (scaling, running) = (wanted.scaling_config(), live.scaling_config.desired_size.unwrap_or_default());
-    let start = scaling.desired_size().get()?.unwrap_or(scaling.min_size().get()?);
+    let start = scaling.get()?.start(wanted.initial_size().get()?);
     scaling.desired_size().fail_if(
         start < running,
         format!(

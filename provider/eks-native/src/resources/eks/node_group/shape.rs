@@ -7,14 +7,14 @@ use super::rules;
 use crate::aws::{TAG_KEY, TAG_VALUE, Tags};
 use crate::formats::*;
 
-const NAME: Format = EKS_NAME.at_most(63);
-const RELEASE_VERSION: Format = Format::pattern(r"[\w.-]+", "an image release such as 1.34.1-20251120");
-const LABEL_KEY: Format = Format::pattern(
+pub const NAME: Format = EKS_NAME.at_most(63);
+pub const RELEASE_VERSION: Format = Format::pattern(r"[\w.-]+", "an image release such as 1.34.1-20251120");
+pub const LABEL_KEY: Format = Format::pattern(
     r"([a-z0-9]([a-z0-9.-]*[a-z0-9])?/)?[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?",
     "a Kubernetes key such as example.com/role: letters, digits and ._- after an optional domain and slash",
 )
 .at_most(63);
-const LABEL_VALUE: Format = Format::pattern(
+pub const LABEL_VALUE: Format = Format::pattern(
     r"([A-Za-z0-9]([\w.-]*[A-Za-z0-9])?)?",
     "a Kubernetes value: letters, digits and ._-, beginning and ending with a letter or digit",
 )
@@ -73,6 +73,9 @@ pub struct NodeGroup {
     /// The release of the image. Changing it rolls the nodes. A new group or version gets the newest.
     #[property(server_chosen, filled, deliberate, format = RELEASE_VERSION)]
     pub release_version: Option<String>,
+    /// Any text. Changing it rolls the nodes to the newest release of their image.
+    #[property(remembered, conflicts = "releaseVersion")]
+    pub image_revision: Option<String>,
     /// Kubernetes labels for the nodes.
     #[property(keys = LABEL_KEY, format = LABEL_VALUE)]
     pub labels: Tags,
@@ -90,6 +93,10 @@ pub struct NodeGroup {
     #[property(keys = TAG_KEY, format = TAG_VALUE, max_items = 50)]
     pub tags: Tags,
 
+    /// The size of a new group, kept within its bounds, when `scalingConfig.desiredSize` is left out. Unlike that, it
+    /// never resizes a group that exists.
+    #[property(option, default = 0, at_least = 0)]
+    pub initial_size: i32,
     /// Whether a roll goes on when a disruption budget keeps a node from being drained.
     #[property(option, default = false)]
     pub force_update_version: bool,
@@ -121,9 +128,16 @@ pub struct ScalingConfig {
     /// The most. Lowering it below the present number removes nodes.
     #[property(at_least = 1)]
     pub max_size: i32,
-    /// The number to run, which otherwise belongs to your autoscaler. A new group starts with `minSize` without it.
+    /// The number to run, which otherwise belongs to your autoscaler. Without it a new group starts with `minSize`, or `initialSize`.
     #[property(seed, filled, at_least = 0)]
     pub desired_size: Option<i32>,
+}
+
+impl ScalingConfig {
+    /// The size with which a new group starts.
+    pub fn start(&self, initial_size: i32) -> i32 {
+        self.desired_size.unwrap_or(initial_size.min(self.max_size).max(self.min_size))
+    }
 }
 
 /// SSH access to nodes.

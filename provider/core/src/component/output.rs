@@ -1,0 +1,180 @@
+//! The values that a component works with: any may be unknown or secret, and each knows what it depends on.
+
+use std::marker::PhantomData;
+use std::sync::{Mutex, PoisonError};
+
+use crate::shape::{Kind, Shape};
+use crate::{Data, Draft, Error, NotYetKnown, Objection, PathPattern, Reference, Resource, Result, Shaped, Urn, Value};
+
+/// A `T` that comes from a resource or from a computation.
+pub struct Output<T>(Value, PhantomData<fn() -> T>);
+
+impl<T> Output<T> {
+    pub fn new(value: impl Into<Value>) -> Self {
+        Self(value.into(), PhantomData)
+    }
+}
+
+impl<T: Shaped> Output<T> {
+    /// The value, for a decision that makes no new one. To compute with it, use [`computed!`](crate::computed).
+    pub fn peek(&self) -> Result<T, NotYetKnown> {
+        T::from_value(&self.0)
+    }
+}
+
+impl<T> Clone for Output<T> {
+    fn clone(&self) -> Self {
+        Self::new(&self.0)
+    }
+}
+
+/// What a computation can read: an input of the component, or an [`Output`].
+pub trait Input<T> {
+    fn read(&self) -> (Value, Result<T, NotYetKnown>);
+}
+
+impl<T: Shaped> Input<T> for Output<T> {
+    fn read(&self) -> (Value, Result<T, NotYetKnown>) {
+        (self.0.clone(), self.peek())
+    }
+}
+
+impl<T: Shaped> Input<T> for Draft<'_, T> {
+    fn read(&self) -> (Value, Result<T, NotYetKnown>) {
+        (self.value(), self.get())
+    }
+}
+
+impl<T> From<Output<T>> for Value {
+    fn from(output: Output<T>) -> Self {
+        output.0
+    }
+}
+
+impl<T> From<&Output<T>> for Value {
+    fn from(output: &Output<T>) -> Self {
+        output.0.clone()
+    }
+}
+
+impl<T> From<Draft<'_, T>> for Value {
+    fn from(draft: Draft<'_, T>) -> Self {
+        draft.value()
+    }
+}
+
+/// Keeps track of what a computation reads.
+#[derive(Default)]
+pub struct Sources(Mutex<Value>);
+
+impl Sources {
+    pub fn get<T>(&self, input: &impl Input<T>) -> Result<T, NotYetKnown> {
+        let (value, typed) = input.read();
+        let mut marks = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        *marks = std::mem::take(&mut *marks).derived_from(&value);
+        typed
+    }
+
+    #[doc(hidden)]
+    pub fn finish<T: Shaped>(&self, result: Result<T, Objection>) -> Result<Output<T>> {
+        let value = match result {
+            Ok(known) => known.to_value(),
+            Err(Objection::NotYetKnown) => Value::UNKNOWN,
+            Err(Objection::Fails(problem) | Objection::Warns(problem)) => return Err(Error::new(problem.to_string())),
+        };
+        Ok(Output::new(value.derived_from(&self.0.lock().unwrap_or_else(PoisonError::into_inner))))
+    }
+}
+
+/// Computes an [`Output`] from inputs: `computed!(|sources| format!("{}-x", sources.get(&name)?))?`.
+///
+/// The result is unknown if anything read with `?` is, secret if anything read is, and depends on all that was read.
+/// The body may await, and may fail with `?`.
+#[macro_export]
+macro_rules! computed {
+    (|$sources:ident| $body:expr) => {{
+        let $sources = &$crate::component::Sources::default();
+        let result = async { Ok::<_, $crate::Objection>($body) }.await;
+        $sources.finish(result)
+    }};
+}
+
+/// An object of whatever converts to a [`Value`], without the entries that are null.
+#[macro_export]
+macro_rules! object {
+    ($($key:literal: $value:expr),* $(,)?) => {{
+        let entries = [$(($key, $crate::Value::from($value))),*];
+        $crate::Value::object(entries.into_iter().filter(|(_, value)| !value.is_null()))
+    }};
+}
+
+/// A resource in the stack: a child, or one that the component was given.
+#[derive(Clone)]
+pub struct Handle {
+    pub urn: Urn,
+    /// A component has none.
+    pub(crate) id: Option<Value>,
+    pub(crate) state: Value,
+}
+
+impl Handle {
+    pub fn id(&self) -> Output<String> {
+        self.depending(self.id.clone().unwrap_or_default())
+    }
+
+    /// The output at a path such as `vpcConfig.vpcId`.
+    pub fn output<T>(&self, path: &str) -> Output<T> {
+        let path = PathPattern::parse(path).map(PathPattern::into_path).unwrap_or_default();
+        let within_secret = path.ancestors().any(|ancestor| self.state.at_path(&ancestor).secret);
+        self.depending(self.state.at_path(&path).clone().secret_if(within_secret))
+    }
+
+    fn depending<T>(&self, mut value: Value) -> Output<T> {
+        value.dependencies.insert(self.urn.0.clone());
+        Output::new(value)
+    }
+}
+
+/// The resource object, for an output.
+impl From<&Handle> for Value {
+    fn from(handle: &Handle) -> Self {
+        Self::new(Data::Reference(Reference { urn: handle.urn.0.clone(), id: handle.id.clone().map(Box::new) }))
+    }
+}
+
+/// Declares an input that takes a resource object of any package, or a string in its place. Reading it gives the ID.
+pub struct AnyResource(pub String);
+
+impl Shaped for AnyResource {
+    fn shape() -> Shape {
+        Shape::of(Kind::Resource(None))
+    }
+
+    fn from_value(value: &Value) -> Result<Self, NotYetKnown> {
+        match &value.data {
+            Data::Reference(Reference { id: Some(id), .. }) => String::from_value(id).map(Self),
+            _ => String::from_value(value).map(Self),
+        }
+    }
+
+    fn to_value(&self) -> Value {
+        self.0.to_value()
+    }
+}
+
+/// Declares an output that is one of this package's resources.
+pub struct Ref<R>(Value, PhantomData<fn() -> R>);
+
+impl<R: Resource> Shaped for Ref<R> {
+    fn shape() -> Shape {
+        Shape::of(Kind::Resource(Some(R::TOKEN)))
+    }
+
+    fn from_value(value: &Value) -> Result<Self, NotYetKnown> {
+        Value::from_value(value).map(|value| Self(value, PhantomData))
+    }
+
+    fn to_value(&self) -> Value {
+        self.0.clone()
+    }
+}

@@ -1,0 +1,110 @@
+//! Where a component is being built: what it uses to register children and to reach resources that it was given.
+
+use std::ops::Deref;
+
+use futures::future::BoxFuture;
+
+use super::Handle;
+use crate::grpc::Family;
+use crate::{Client, Context, Data, Resource, Result, Urn, Value};
+
+/// It dereferences to a [`Context`], for reading from the service and for warnings.
+pub struct Site<C> {
+    cx: Context<C>,
+    pub(super) family: Family,
+}
+
+impl<C> Deref for Site<C> {
+    type Target = Context<C>;
+
+    fn deref(&self) -> &Context<C> {
+        &self.cx
+    }
+}
+
+impl<C: Client> Site<C> {
+    pub(super) fn new(cx: Context<C>, family: Family) -> Self {
+        Self { cx, family }
+    }
+
+    /// The component's name in the program.
+    pub fn name(&self) -> &str {
+        self.family.urn.name()
+    }
+
+    /// Children's names begin with the component's, so that they follow it through a rename.
+    fn child_name(&self, suffix: &str) -> String {
+        if suffix.is_empty() { self.name().to_owned() } else { format!("{}-{suffix}", self.name()) }
+    }
+
+    /// A child named `NAME-suffix`, or `NAME` for the empty suffix. Awaiting it registers it and waits until it is made.
+    pub fn child<R: Resource<Client = C>>(&self, suffix: &str, inputs: Value) -> Child<'_> {
+        let name = self.child_name(suffix);
+        Child {
+            family: &self.family,
+            token: R::TOKEN,
+            name,
+            inputs,
+            after: Vec::new(),
+            ignored: Vec::new(),
+            tripwire: None,
+        }
+    }
+
+    /// The resource that a reference stands for.
+    pub async fn look_up(&self, reference: &Value) -> Result<Handle> {
+        self.family.monitor.look_up(reference).await
+    }
+
+    /// A resource that the component was given, as an `R`: itself if it is one, and otherwise the object with this
+    /// `id`, read into the stack without being managed there.
+    pub async fn adopt<R: Resource<Client = C>>(&self, suffix: &str, given: &Value, id: Value) -> Result<Handle> {
+        match &given.data {
+            Data::Reference(reference) if Urn(reference.urn.clone()).token() == self.family.token(R::TOKEN) => {
+                self.look_up(given).await
+            }
+            _ => self.family.read(R::TOKEN, self.child_name(suffix), id).await,
+        }
+    }
+}
+
+/// A child that is about to be registered.
+#[must_use = "a child is registered when it is awaited"]
+pub struct Child<'a> {
+    family: &'a Family,
+    pub(crate) token: &'static str,
+    pub(crate) name: String,
+    pub(crate) inputs: Value,
+    pub(crate) after: Vec<String>,
+    pub(crate) ignored: Vec<String>,
+    pub(crate) tripwire: Option<[&'static str; 2]>,
+}
+
+impl Child<'_> {
+    /// It needs whatever these values come from, though they are not among its inputs.
+    pub fn after<V: Into<Value>>(mut self, needs: impl IntoIterator<Item = V>) -> Self {
+        self.after.extend(needs.into_iter().flat_map(|need| need.into().all_dependencies()));
+        self
+    }
+
+    pub fn ignoring_changes_to(mut self, path: Option<&str>) -> Self {
+        self.ignored.extend(path.map(str::to_owned));
+        self
+    }
+
+    /// Aliases it to its namesake of the type `child` in another package's `component`, for the resource's
+    /// [`Tripwire`](crate::Tripwire) to see.
+    pub fn tripped_by(mut self, component: &'static str, child: &'static str) -> Self {
+        self.tripwire = Some([component, child]);
+        self
+    }
+}
+
+impl<'a> IntoFuture for Child<'a> {
+    type Output = Result<Handle>;
+    type IntoFuture = BoxFuture<'a, Result<Handle>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(self.family.register_child(self))
+    }
+}
