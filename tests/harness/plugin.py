@@ -9,8 +9,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import grpc
-from google.protobuf import any_pb2, empty_pb2, json_format, message_factory
+import grpc  # type: ignore[import-untyped]
+from google.protobuf import any_pb2, empty_pb2, json_format, message_factory  # type: ignore[import-untyped]
 from pulumi.runtime.proto import engine_pb2, provider_pb2, status_pb2
 
 from harness.values import Json

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
-import jmespath
+import jmespath  # type: ignore[import-untyped]
 
 import samples
 from harness.account import Account, unless_gone
@@ -32,6 +32,8 @@ class Edit:
     """Other paths to set with it, which are not read back."""
     together: Sequence["Edit"] = ()
     """Other edits to make with it, which are."""
+    prepare: Callable[[], object] = lambda: None
+    """What must happen in AWS first, such as the upgrade of a cluster before that of its nodes."""
 
     @property
     def parts(self) -> list["Edit"]:

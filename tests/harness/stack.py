@@ -18,9 +18,7 @@ from harness.values import Json
 
 ENGINES = ("3.125", "latest")
 _PATIENCE_SECONDS = 300
-_PRELUDE = (
-    "import pulumi\nimport pulumi_eks_native as native\nfrom pulumi_eks_native import ec2, eks, iam\n\n"
-)
+_PRELUDE = "import pulumi\nimport pulumi_eks_native as native\nfrom pulumi_eks_native import eks, iam\n\n"
 
 
 @dataclass(frozen=True)
@@ -63,6 +61,7 @@ class Stack:
 
     def __init__(self, folder: Path, environment: Mapping[str, str], engine: str) -> None:
         self.folder = folder
+        self.state_file = folder / "state/.pulumi/stacks/test/test.json"
         (folder / "state").mkdir(parents=True)
         engine_bin = os.environ[f"EKS_NATIVE_ENGINE_{engine.replace('.', '_').upper()}"]
         self.environment = {
@@ -78,7 +77,7 @@ class Stack:
         self.pulumi("stack", "init", "test")
 
     def program(self, *parts: str) -> None:
-        """Sets the program. It has `pulumi`, the SDK as `native`, and its modules `ec2`, `eks` and `iam`."""
+        """Sets the program. It has `pulumi`, the SDK as `native`, and its modules `eks` and `iam`."""
         (self.folder / "__main__.py").write_text(_PRELUDE + "\n".join(map(textwrap.dedent, parts)) + "\n")
 
     def configure(self, settings: Json) -> None:
@@ -124,7 +123,7 @@ class Stack:
 
     def checkpoint(self) -> str:
         """The state as the backend stores it."""
-        return (self.folder / "state/.pulumi/stacks/test/test.json").read_text()
+        return self.state_file.read_text()
 
     def resources(self) -> dict[str, Json]:
         """The state of each resource, by name. Secrets are encrypted."""

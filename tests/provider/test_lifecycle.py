@@ -93,6 +93,7 @@ def test_each_edit_is_made_in_place_and_shows_in_aws(aws, resource, token, sampl
     id = subject.id
 
     for edit in sample.edits:
+        edit.prepare()
         original, changed = sample.look(id), edit.apply(program)
         with during(f"setting {edit.path} to {edit.value!r}"):
             assert not edit.is_shown(original), "AWS shows this already, so the edit proves nothing"
@@ -133,6 +134,7 @@ def test_each_replacing_edit_leaves_one_new_resource(aws, resource, token, sampl
     subject.up(program)
 
     for edit in sample.replacements:
+        edit.prepare()
         with during(f"setting {edit.path} to {edit.value!r}"):
             old, program = subject.id, edit.apply(program)
             assert not edit.is_shown(sample.look(old)), "AWS shows this already, so the edit proves nothing"

@@ -1,0 +1,57 @@
+"""A stand-in for pulumi-aws, which agrees to everything and only records what it is asked."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import grpc  # type: ignore[import-untyped]
+from google.protobuf import message_factory  # type: ignore[import-untyped]
+from pulumi.runtime.proto import provider_pb2
+
+_SERVICE = provider_pb2.DESCRIPTOR.services_by_name["ResourceProvider"]
+_REPLIES: dict[str, Callable[[Any], dict[str, object]]] = {
+    "Attach": lambda _: {},
+    "GetPluginInfo": lambda _: {"version": "7.0.0"},
+    "Configure": lambda _: {},
+    "Check": lambda request: {"inputs": request.news},
+    "Diff": lambda _: {},
+    "Create": lambda request: {"id": "theirs", "properties": request.properties},
+    "Delete": lambda _: {},
+}
+
+
+@dataclass
+class StandIn:
+    port: int = 0
+    asked: list[str] = field(default_factory=list)
+
+    def environment(self) -> dict[str, str]:
+        """The variable that makes the CLI use it as the provider `aws`."""
+        return {"PULUMI_DEBUG_PROVIDERS": f"aws:{self.port}"}
+
+    def handler(self, method: str) -> Any:
+        described = _SERVICE.methods_by_name[method]
+        request, reply = map(message_factory.GetMessageClass, (described.input_type, described.output_type))
+
+        def answer(received: Any, _: object) -> Any:
+            self.asked.append(method)
+            return reply(**_REPLIES[method](received))
+
+        return grpc.unary_unary_rpc_method_handler(answer, request.FromString, reply.SerializeToString)
+
+
+@contextmanager
+def serving() -> Iterator[StandIn]:
+    stand_in = StandIn()
+    handlers = {method: stand_in.handler(method) for method in _REPLIES}
+    server = grpc.server(
+        ThreadPoolExecutor(2), [grpc.method_handlers_generic_handler(_SERVICE.full_name, handlers)]
+    )
+    stand_in.port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    try:
+        yield stand_in
+    finally:
+        server.stop(None)
