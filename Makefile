@@ -2,7 +2,8 @@ export EKS_NATIVE_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/eks-native
 export CARGO_TARGET_DIR ?= $(EKS_NATIVE_CACHE)/target
 
 PLUGIN := bin/pulumi-resource-eks-native
-PYTEST := tests/sandbox pytest --numprocesses auto
+# Less garbage collection takes a tenth of a second off each of many Pulumi runs.
+PYTEST := GOGC=400 tests/sandbox pytest --numprocesses auto
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:

@@ -1,0 +1,3 @@
+name: quickstart-dotnet
+description: An EKS cluster with managed nodes
+runtime: dotnet

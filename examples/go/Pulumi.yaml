@@ -1,0 +1,3 @@
+name: quickstart-go
+description: An EKS cluster with managed nodes
+runtime: go

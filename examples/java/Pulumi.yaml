@@ -1,0 +1,3 @@
+name: quickstart-java
+description: An EKS cluster with managed nodes
+runtime: java

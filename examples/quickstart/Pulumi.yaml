@@ -1,0 +1,3 @@
+name: quickstart
+description: An EKS cluster with managed nodes
+runtime: python

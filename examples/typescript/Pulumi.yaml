@@ -1,0 +1,3 @@
+name: quickstart-typescript
+description: An EKS cluster with managed nodes
+runtime: nodejs

@@ -1,0 +1,1 @@
+../../../../examples/go/main.go
