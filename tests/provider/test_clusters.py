@@ -64,6 +64,14 @@ def test_adding_an_authentication_mode_passes_through_the_one_between_and_warns(
     assert sent == [{"authenticationMode": "API_AND_CONFIG_MAP"}, {"authenticationMode": "API"}]
 
 
+def test_the_initial_authentication_mode_counts_only_at_creation(aws, cluster, cluster_inputs):
+    cluster.up(cluster_inputs | {"initialAuthenticationMode": "API_AND_CONFIG_MAP"})
+
+    assert cluster.up(cluster_inputs | {"initialAuthenticationMode": "API"}).op == "same"
+
+    assert aws.describe_cluster(cluster.id)["accessConfig"]["authenticationMode"] == "API_AND_CONFIG_MAP"
+
+
 def test_an_imported_cluster_needs_only_a_few_inputs(aws, cluster, cluster_inputs):
     name = aws.new_cluster(bootstrapSelfManagedAddons=False)
 

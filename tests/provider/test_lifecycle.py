@@ -49,12 +49,14 @@ def assert_imports_cleanly(twin, id):
     assert step.op == "same", step
 
 
-def assert_preview_came_true(previewed, outputs):
-    for path, value in walk(plain(previewed)):
+def broken_promises(previewed, made):
+    """The outputs that a preview gave as known, and that came out otherwise."""
+    for path, value in walk(plain(previewed.outputs)):
         is_promise = path[0] != "__native" and isinstance(value, str | float | bool) and value != UNKNOWN
         # A set may come back in another order.
-        if is_promise and not any(isinstance(step, int) for step in path):
-            assert at(plain(outputs), path) == value, f"the preview promised otherwise for {path}"
+        is_in_list = any(isinstance(step, int) for step in path)
+        if is_promise and not is_in_list and (real := at(plain(made.outputs), path)) != value:
+            yield f"{made.op} {list(made.changes)}: previewed {'.'.join(path)} as {value!r}, not {real!r}"
 
 
 def assert_shown(sample, edit, id):
@@ -71,7 +73,6 @@ def test_create_import_and_destroy(aws, resource, token, sample):
 
     created = subject.up(sample.inputs)
     assert sample.look(subject.id)
-    assert_preview_came_true(previewed.outputs, created.outputs)
 
     writes = len(aws.writes())
     assert_at_rest(subject, sample.inputs)
@@ -85,12 +86,13 @@ def test_create_import_and_destroy(aws, resource, token, sample):
     subject.destroy()
     assert sample.look(id) is None
     assert aws.inventory() == before
+    assert not (broken := list(broken_promises(previewed, created))), "\n".join(broken)
 
 
 def test_each_edit_is_made_in_place_and_shows_in_aws(aws, resource, token, sample):
     before, subject, program = aws.inventory(), resource(token), sample.inputs
     subject.up(program)
-    id = subject.id
+    id, broken = subject.id, []
 
     for edit in sample.edits:
         edit.prepare()
@@ -99,7 +101,7 @@ def test_each_edit_is_made_in_place_and_shows_in_aws(aws, resource, token, sampl
             assert not edit.is_shown(original), "AWS shows this already, so the edit proves nothing"
             previewed = subject.preview(changed)
             assert previewed.op == "update", previewed
-            assert_preview_came_true(previewed.outputs, subject.up(changed).outputs)
+            broken += broken_promises(previewed, subject.up(changed))
             assert_shown(sample, edit, id)
             assert_at_rest(subject, changed)
         with during(f"importing it with {edit.path} set to {edit.value!r}"):
@@ -123,6 +125,7 @@ def test_each_edit_is_made_in_place_and_shows_in_aws(aws, resource, token, sampl
 
     subject.destroy()
     assert aws.inventory() == before
+    assert not broken, "\n".join(broken)
 
 
 def is_blank(value):

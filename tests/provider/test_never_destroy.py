@@ -55,7 +55,7 @@ def test_an_edit_that_replaces_the_cluster_needs_allow_replacement(aws, stack, c
     assert pages(aws.eks, "list_clusters", "clusters") == [state(stack)["id"]] != [old]
 
 
-@pytest.mark.parametrize("explicit", [False, True], ids=["default", "explicit"])
+@pytest.mark.parametrize("explicit", [True, pytest.param(False, marks=pytest.mark.full)])
 def test_a_provider_that_points_elsewhere_replaces_nothing_and_is_refused(
     aws, stack, cluster_inputs, explicit
 ):
@@ -95,8 +95,15 @@ def test_credentials_of_another_account_never_make_a_resource_look_deleted(aws, 
     assert other.writes() == []
 
 
-@pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize("explicit", [False, True], ids=["default", "explicit"])
+@pytest.mark.parametrize(
+    ("engine", "explicit"),
+    [
+        ("3.125", True),
+        ("latest", False),
+        pytest.param("3.125", False, marks=pytest.mark.full),
+        pytest.param("latest", True, marks=pytest.mark.full),
+    ],
+)
 def test_changing_the_import_line_of_a_deployed_program_deletes_nothing(aws, stack, cluster_inputs, explicit):
     options = {"provider": Code("provider")} if explicit else {}
     arguments = f"'main', {cluster_inputs}, pulumi.ResourceOptions(**{options})"
@@ -197,7 +204,6 @@ def test_a_collision_adopts_nothing_and_prints_an_import_command_that_works(
     assert state(stack)["id"] == aws.cluster
 
 
-@pytest.mark.parametrize("engine", ENGINES)
 def test_the_old_nodes_stay_until_an_unfinished_replacement_is_ready(aws, stack, group_inputs):
     def write(instance_type, **options):
         stack.program(

@@ -44,6 +44,15 @@ def test_the_desired_size_is_sent_only_when_the_program_changes_it(aws, group, g
     assert size(aws, group) == 5
 
 
+def test_the_initial_size_counts_only_at_creation(aws, group, group_inputs):
+    program = edited(group_inputs, {"scalingConfig.desiredSize": None})
+
+    group.up(program | {"initialSize": 4})
+
+    assert group.up(program | {"initialSize": 6}).op == "same"
+    assert size(aws, group) == 4
+
+
 def test_new_bounds_clamp_the_live_size(aws, group, group_inputs):
     group.up(group_inputs)
     autoscale(aws, group, 12)

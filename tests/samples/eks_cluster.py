@@ -97,6 +97,7 @@ def sample(aws):
         not_edited={
             "accessConfig.bootstrapClusterCreatorAdminPermissions": "It counts only at creation",
             "bootstrapSelfManagedAddons": "It counts only at creation",
+            "initialAuthenticationMode": "It counts only at creation",
             "allowReplacement": "It only permits an edit",
             "allowRollback": "It only permits an edit",
             "forceUpdateVersion": "It only steers an upgrade",
@@ -132,7 +133,7 @@ def sample(aws):
                 **COMPONENTS,
             },
             {
-                "accessConfig.authenticationMode": "API",
+                "initialAuthenticationMode": "API",
                 "computeConfig": compute,
                 "storageConfig.blockStorage.enabled": True,
                 LOAD_BALANCING: {"enabled": True, "gatewayApi": {"crds": {"managed": True}}},

@@ -70,6 +70,7 @@ def sample(aws):
             Edit("tags", {"team": "platform"}),
             Edit("version", "1.34", undo="keeps", prepare=upgrade_cluster),
             Edit("releaseVersion", old_release, undo="keeps"),
+            Edit("imageRevision", "2", "releaseVersion", release(aws, "1.34"), undo="never"),
         ],
         replacements=[
             Edit("nodeRoleArn", other_role, "nodeRole"),
@@ -90,6 +91,7 @@ def sample(aws):
             Edit("clusterName", other_cluster),
         ],
         not_edited={
+            "initialSize": "It counts only at creation",
             "allowRollback": "It only permits an edit",
             "forceUpdateVersion": "It only steers a roll",
         },
@@ -115,6 +117,7 @@ def sample(aws):
                 "forceUpdateVersion": True,
                 "allowRollback": True,
             },
+            {"scalingConfig.desiredSize": None, "initialSize": 2, "imageRevision": "2"},
             {"updateConfig.maxUnavailablePercentage": 50, "nodeRepairConfig": REPAIR_BY_SHARE},
             {"nodeGroupNamePrefix": "batch-", "launchTemplate": {"name": template["name"], "version": "2"}},
         ],
