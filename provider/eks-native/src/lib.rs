@@ -3,6 +3,7 @@
 mod aws;
 mod formats;
 mod functions;
+mod nodes;
 mod resources;
 
 use provider_core::{Package, Provider};

@@ -1,9 +1,20 @@
 //! The functions: questions that a program can ask of AWS.
 
+mod addon_version;
+mod caller_identity;
+mod cluster;
+mod cluster_versions;
+mod optimized_image;
+
 use provider_core::Provider;
 
 use crate::aws::Aws;
 
 pub fn register(provider: Provider<Aws>) -> Provider<Aws> {
     provider
+        .function::<addon_version::GetAddonVersion>()
+        .function::<caller_identity::GetCallerIdentity>()
+        .function::<cluster::GetCluster>()
+        .function::<cluster_versions::GetClusterVersions>()
+        .function::<optimized_image::GetOptimizedImage>()
 }

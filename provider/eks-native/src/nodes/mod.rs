@@ -1,0 +1,3 @@
+//! What nodes are made of. All of it is pure: nothing here calls AWS.
+
+pub mod image;

@@ -1,0 +1,138 @@
+//! `eks:AccessEntry`.
+
+mod retype;
+mod shape;
+
+use aws_sdk_eks::operation::create_access_entry::builders::CreateAccessEntryFluentBuilder;
+use aws_sdk_eks::types as sdk;
+use provider_core::{Edit, Resource, Result, Update, Verdict};
+pub use shape::{AccessEntry, PRINCIPAL_ARN};
+use shape::{AccessEntryFields, STANDARD, generated_user_name};
+
+use super::{creator, id, tags};
+use crate::aws::{Aws, Context, FromAws, Outcome, ToAws, call, idempotency_token, present, timestamp};
+
+impl Resource for AccessEntry {
+    type Client = Aws;
+    const TOKEN: &'static str = "eks:AccessEntry";
+    const ID_FORM: &'static str = "CLUSTER_NAME:PRINCIPAL_ARN";
+    const EDIT_RULES: &'static [fn(&Edit<'_, Self>) -> Verdict] = &[new_type_interrupts_access];
+
+    async fn create(cx: &Context, wanted: &Self) -> Result<String> {
+        let (cluster, principal) = (&wanted.cluster_name, &wanted.principal_arn);
+        let id = format!("{cluster}:{principal}");
+        let is_creators = wanted.r#type == STANDARD && creator::claim(cx, cluster, principal, "entry").await?;
+        match call!(cx, create_request(cx, wanted)).unless("ResourceInUseException", "already in use") {
+            Ok(Some(_)) => {}
+            Ok(None) if is_creators => {
+                cx.warn(format!(
+                    "this takes over the entry that EKS has just made for the cluster's creator. It keeps {}, and \
+                     deleting it shuts the creator out of Kubernetes. To start with no such entry, set the cluster's \
+                     accessConfig.bootstrapClusterCreatorAdminPermissions to false",
+                    creator::POLICY
+                ))
+                .await;
+            }
+            Ok(None) => return Err(cx.collision(&format!("an access entry for {principal}"), &id)),
+            Err(error) if error.is("InvalidRequestException", "authentication mode") => {
+                return Err(error.advise("Set the cluster's accessConfig.authenticationMode to API_AND_CONFIG_MAP"));
+            }
+            Err(error) => return Err(error.into()),
+        }
+        Ok(id)
+    }
+
+    async fn read(cx: &Context, id: &str) -> Result<Option<Self>> {
+        let (cluster, principal) = id::split::<Self>(id, ':')?;
+        let Some(found) = describe(cx, cluster, principal).await? else { return Ok(None) };
+        let mut tags = tags::from_aws(cx, found.tags);
+        tags.retain(|key, _| !retype::is_own_tag(key));
+        Ok(Some(Self {
+            cluster_name: cluster.to_owned(),
+            principal_arn: principal.to_owned(),
+            r#type: FromAws::from_aws(&found.r#type),
+            user_name: found.username,
+            kubernetes_groups: FromAws::from_aws(&found.kubernetes_groups),
+            tags,
+            access_entry_arn: FromAws::from_aws(&found.access_entry_arn),
+            created_at: timestamp(found.created_at),
+            modified_at: timestamp(found.modified_at),
+            ..Self::default()
+        }))
+    }
+
+    /// Finishes a change of type that was cut short.
+    async fn settle(cx: &Context, id: &str) -> Result<()> {
+        let (cluster, principal) = id::split::<Self>(id, ':')?;
+        retype::restore(cx, cluster, principal).await
+    }
+
+    async fn update(cx: &Context, _: &str, update: Update<'_, Self>) -> Result<()> {
+        let Update { live, target, .. } = update;
+        if target.r#type != live.r#type {
+            return retype::retype(cx, live, target).await;
+        }
+        if (&target.user_name, &target.kubernetes_groups) != (&live.user_name, &live.kubernetes_groups) {
+            // EKS does not say what an update does with a member that it leaves out, so a chosen name is always sent,
+            // and one that is taken away gives way to the name that EKS would have made.
+            let reset = live.chosen_user_name().map(|_| generated_user_name(&live.principal_arn));
+            let request = (cx.eks().update_access_entry())
+                .client_request_token(idempotency_token())
+                .cluster_name(&live.cluster_name)
+                .principal_arn(&live.principal_arn)
+                .set_username(target.chosen_user_name().or(reset))
+                .set_kubernetes_groups(Some(target.kubernetes_groups.clone()));
+            call!(cx, request)?;
+        }
+        tags::change(cx, &live.access_entry_arn, &live.tags, &target.tags).await
+    }
+
+    async fn delete(cx: &Context, id: &str, _: &Self) -> Result<()> {
+        let (cluster, principal) = id::split::<Self>(id, ':')?;
+        call!(cx, cx.eks().delete_access_entry().cluster_name(cluster).principal_arn(principal)).unless_gone()?;
+        Ok(())
+    }
+
+    fn declarable(self) -> Self {
+        Self { user_name: self.chosen_user_name(), ..self }
+    }
+
+    fn outputs_changed_by(property: &str) -> &'static [&'static str] {
+        match property {
+            "type" => &["userName", "kubernetesGroups", "accessEntryArn", "createdAt", "modifiedAt"],
+            "userName" => &["userName", "modifiedAt"],
+            _ => &["modifiedAt"],
+        }
+    }
+}
+
+impl AccessEntry {
+    /// The user name, unless it is EKS's own, which EKS may refuse to take back.
+    fn chosen_user_name(&self) -> Option<String> {
+        let is_generated =
+            |name: &String| name.starts_with("system:") || *name == generated_user_name(&self.principal_arn);
+        self.user_name.clone().filter(|name| self.r#type == STANDARD && !is_generated(name))
+    }
+}
+
+fn new_type_interrupts_access(edit: &Edit<AccessEntry>) -> Verdict {
+    let reason = "EKS cannot change this, so the entry is made anew with its policies. The principal has no access for \
+                  a few seconds";
+    edit.target.r#type().warn_if(edit.target.r#type().get()? != edit.live.r#type, reason)
+}
+
+fn create_request(cx: &Context, entry: &AccessEntry) -> CreateAccessEntryFluentBuilder {
+    (cx.eks().create_access_entry())
+        .client_request_token(idempotency_token())
+        .cluster_name(&entry.cluster_name)
+        .principal_arn(&entry.principal_arn)
+        .r#type(&entry.r#type)
+        .set_username(entry.chosen_user_name())
+        .set_kubernetes_groups(entry.kubernetes_groups.to_aws().filter(|_| entry.r#type == STANDARD))
+        .set_tags(entry.tags.to_aws())
+}
+
+async fn describe(cx: &Context, cluster: &str, principal: &str) -> Result<Option<sdk::AccessEntry>> {
+    let request = cx.eks().describe_access_entry().cluster_name(cluster).principal_arn(principal);
+    call!(cx, request).unless_gone()?.map(|reply| present(reply.access_entry, "the access entry")).transpose()
+}

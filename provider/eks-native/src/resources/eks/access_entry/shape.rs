@@ -1,0 +1,118 @@
+//! The access entry's properties, and what EKS asks of them together.
+
+use provider_core::{Draft, Format, NotYetKnown, Shaped, Verdict};
+
+use crate::aws::{Arn, TAG_KEY, TAG_VALUE, Tags};
+use crate::formats::CLUSTER_NAME;
+
+pub const STANDARD: &str = "STANDARD";
+const TYPES: [&str; 7] =
+    [STANDARD, "EC2_LINUX", "EC2_WINDOWS", "FARGATE_LINUX", "EC2", "HYBRID_LINUX", "HYPERPOD_LINUX"];
+
+pub const PRINCIPAL_ARN: Format = Format::pattern(
+    r"arn:aws[a-z-]*:iam::\d{12}:(root|(role|user)/[!-~]+)",
+    "the ARN of an IAM role or user, such as arn:aws:iam::123456789012:role/NAME (not a session's; from a resource, \
+     pass its `.arn`)",
+);
+
+const USER_NAME: Format = Format::read_by(|text| unreserved(text, &["system:", "eks:", "aws:", "amazon:", "iam:"]))
+    .compared_by(|wanted, actual| wanted.is_empty() && looks_generated(actual));
+const GROUP: Format = Format::read_by(|text| unreserved(text, &["system:"]));
+
+const FOR_NODES: &str = "on an entry for nodes";
+
+/// An access entry, which lets an IAM role or user into a cluster. What it may do there comes from its Kubernetes
+/// groups and from each `AccessPolicyAssociation`.
+///
+/// EKS makes entries itself for the roles of managed nodes and Fargate profiles, and for the cluster's creator. The
+/// creator's is taken over if it is declared in the same `up` that creates the cluster. Any other must be imported.
+#[derive(Shaped, Default)]
+#[shape(rule = nodes_are_named_by_eks, rule = nodes_have_a_role)]
+pub struct AccessEntry {
+    /// The name of the cluster, whose authentication mode must include `API`.
+    #[property(identity, format = CLUSTER_NAME)]
+    pub cluster_name: String,
+    /// The ARN of the role or user.
+    #[property(identity, format = PRINCIPAL_ARN)]
+    pub principal_arn: String,
+    /// `STANDARD` for people and programs, or the kind of node that has the role. A change makes the entry anew, with
+    /// the same policies, and the principal has no access for a moment.
+    #[property(default = STANDARD, deliberate, one_of("AccessEntryType", &TYPES))]
+    pub r#type: String,
+    /// The name under which Kubernetes knows the principal. Without one, EKS derives it from the ARN.
+    #[property(filled, format = USER_NAME, ignored_if(is_for_nodes, FOR_NODES))]
+    pub user_name: Option<String>,
+    /// The Kubernetes groups that the principal belongs to.
+    #[property(set, format = GROUP, ignored_if(is_for_nodes, FOR_NODES))]
+    pub kubernetes_groups: Vec<String>,
+    /// The entry's tags.
+    #[property(keys = TAG_KEY, format = TAG_VALUE, max_items = 50)]
+    pub tags: Tags,
+
+    /// The entry's ARN.
+    #[property(output)]
+    pub access_entry_arn: String,
+    /// When the entry was created.
+    #[property(output)]
+    pub created_at: String,
+    /// When it was last changed.
+    #[property(output)]
+    pub modified_at: String,
+    /// The same as `tags`, which includes the provider's default tags.
+    #[property(mirrors = "tags")]
+    pub tags_all: Tags,
+}
+
+fn unreserved(text: &str, reserved: &[&str]) -> Result<String, String> {
+    match (text.trim(), reserved.iter().find(|prefix| text.trim().starts_with(*prefix))) {
+        ("", _) => Err("a name that is not empty".into()),
+        (_, Some(prefix)) => Err(format!("a name that does not begin with {prefix}, which EKS reserves")),
+        (name, None) => Ok(name.to_owned()),
+    }
+}
+
+/// The user name that EKS gives a standard entry.
+pub fn generated_user_name(principal: &str) -> String {
+    match Arn::parse(principal).filter(|arn| arn.resource.starts_with("role/")) {
+        Some(role) => {
+            format!("arn:{}:sts::{}:assumed-role/{}/{{{{SessionName}}}}", role.partition, role.account, role.name())
+        }
+        None => principal.to_owned(),
+    }
+}
+
+fn looks_generated(user_name: &str) -> bool {
+    Arn::parse(user_name).is_some_and(|arn| match arn.service {
+        "sts" => arn.resource.ends_with("/{{SessionName}}"),
+        service => service == "iam" && !arn.resource.starts_with("role/"),
+    })
+}
+
+fn is_for_nodes(entry: &Draft<AccessEntry>) -> Result<bool, NotYetKnown> {
+    Ok(entry.r#type().get()? != STANDARD)
+}
+
+fn nodes_are_named_by_eks(entry: &Draft<AccessEntry>) -> Verdict {
+    let (for_nodes, reason) = (is_for_nodes(entry)?, "can be set only when type is STANDARD; EKS chooses it for nodes");
+    entry.user_name().fail_if(for_nodes && entry.user_name().is_set()?, reason)?;
+    entry.kubernetes_groups().fail_if(for_nodes && entry.kubernetes_groups().is_set()?, reason)
+}
+
+fn nodes_have_a_role(entry: &Draft<AccessEntry>) -> Verdict {
+    let is_role = entry.principal_arn().get()?.contains(":role/");
+    entry.principal_arn().fail_if(is_for_nodes(entry)? && !is_role, "must be a role's, unless type is STANDARD")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn generated_user_names_are_told_from_chosen_ones() {
+        let of_role = generated_user_name("arn:aws-cn:iam::123456789012:role/team/admin");
+        assert_eq!(of_role, "arn:aws-cn:sts::123456789012:assumed-role/admin/{{SessionName}}");
+        assert!(looks_generated(&of_role));
+        assert!(looks_generated(&generated_user_name("arn:aws:iam::123456789012:user/ada")));
+        assert!(!looks_generated("admin:{{SessionName}}"));
+    }
+}

@@ -1,0 +1,104 @@
+//! The versions that EKS offers of an add-on, and the choice among them.
+
+use provider_core::{Error, Result};
+
+use crate::aws::{AwsError, Context, list};
+
+/// The versions of one add-on for one Kubernetes version.
+pub struct Catalog {
+    addon: String,
+    kubernetes_version: String,
+    /// Newest first.
+    offers: Vec<Offer>,
+}
+
+struct Offer {
+    version: String,
+    is_default: bool,
+    needs_permissions: bool,
+}
+
+impl Catalog {
+    pub async fn fetch(cx: &Context, addon: &str, kubernetes_version: &str) -> Result<Self, AwsError> {
+        let request = cx.eks().describe_addon_versions().addon_name(addon).kubernetes_version(kubernetes_version);
+        let addons = list!(cx, request)?;
+        let offers = addons.iter().flat_map(|addon| addon.addon_versions()).filter_map(|info| {
+            let fit = info.compatibilities().iter().find(|fit| fit.cluster_version() == Some(kubernetes_version))?;
+            let (version, needs_permissions) = (info.addon_version.clone()?, info.requires_iam_permissions);
+            Some(Offer { version, is_default: fit.default_version, needs_permissions })
+        });
+        Ok(Self::new(addon, kubernetes_version, offers.collect()))
+    }
+
+    fn new(addon: &str, kubernetes_version: &str, mut offers: Vec<Offer>) -> Self {
+        offers.sort_by_cached_key(|offer| std::cmp::Reverse(numbers(&offer.version)));
+        Self { addon: addon.to_owned(), kubernetes_version: kubernetes_version.to_owned(), offers }
+    }
+
+    /// The default version, or the newest. Some add-ons of other vendors have no default.
+    pub fn choose(&self, most_recent: bool) -> Result<&str> {
+        let default = self.offers.iter().find(|offer| offer.is_default && !most_recent);
+        default.or(self.offers.first()).map(|offer| offer.version.as_str()).ok_or_else(|| {
+            Error::new(format!("EKS offers no add-on {} for Kubernetes {}", self.addon, self.kubernetes_version))
+                .advise("`aws eks describe-addon-versions` lists what it offers")
+        })
+    }
+
+    /// The version for an add-on that is on `present` and not pinned, when the Kubernetes version it follows is edited.
+    ///
+    /// Naming a version for the first time is no upgrade, so the add-on then moves only if it must.
+    pub fn follow<'a>(&'a self, present: &'a str, most_recent: bool, is_first: bool) -> Result<&'a str> {
+        let chosen = self.choose(most_recent)?;
+        let stays = self.has(present) && (is_first || numbers(present) > numbers(chosen));
+        Ok(if stays { present } else { chosen })
+    }
+
+    pub fn has(&self, version: &str) -> bool {
+        self.offers.iter().any(|offer| offer.version == version)
+    }
+
+    pub fn needs_permissions(&self, version: &str) -> bool {
+        self.offers.iter().any(|offer| offer.version == version && offer.needs_permissions)
+    }
+}
+
+/// The numbers in a version, by which `v1.10.0-eksbuild.2` comes after `v1.9.0-eksbuild.11`.
+fn numbers(version: &str) -> Vec<u64> {
+    version.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const OLD: &str = "v1.9.0-eksbuild.11";
+    const DEFAULT: &str = "v1.10.0-eksbuild.2";
+    const NEWEST: &str = "v1.10.0-eksbuild.10";
+
+    fn catalog(default: &str) -> Catalog {
+        let offer =
+            |version: &str| Offer { version: version.into(), is_default: version == default, needs_permissions: false };
+        Catalog::new("coredns", "1.34", [OLD, NEWEST, DEFAULT].map(offer).into())
+    }
+
+    #[test]
+    fn the_default_is_chosen_unless_the_newest_is_asked_for_or_there_is_none() {
+        assert_eq!(catalog(DEFAULT).choose(false), Ok(DEFAULT));
+        assert_eq!(catalog(DEFAULT).choose(true), Ok(NEWEST));
+        assert_eq!(catalog("").choose(false), Ok(NEWEST));
+    }
+
+    #[test]
+    fn an_upgrade_goes_back_only_from_a_version_that_no_longer_works() {
+        let catalog = catalog(DEFAULT);
+        assert_eq!(catalog.follow(OLD, false, false), Ok(DEFAULT));
+        assert_eq!(catalog.follow(NEWEST, false, false), Ok(NEWEST));
+        assert_eq!(catalog.follow("v1.11.0-eksbuild.1", false, false), Ok(DEFAULT));
+    }
+
+    #[test]
+    fn naming_the_kubernetes_version_for_the_first_time_keeps_a_version_that_works() {
+        assert_eq!(catalog(DEFAULT).follow(OLD, true, true), Ok(OLD));
+        assert_eq!(catalog(DEFAULT).follow("v1.8.0-eksbuild.1", false, true), Ok(DEFAULT));
+    }
+}

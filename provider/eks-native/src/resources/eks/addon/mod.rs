@@ -1,0 +1,228 @@
+//! `eks:Addon`.
+
+pub mod catalog;
+mod compute;
+mod review;
+mod settings;
+mod shape;
+
+use aws_sdk_eks::types as sdk;
+use catalog::Catalog;
+use futures::future::try_join_all;
+use provider_core::{Error, Resource, Result, Review, Timeouts, Update, Verdict};
+use shape::PodIdentity;
+pub use shape::{ADDON_NAME, Addon};
+
+use super::status::{self, Status, status_of};
+use super::updates::Subject;
+use super::{id, tags};
+use crate::aws::{Arn, Aws, AwsError, Context, FromAws, Outcome, ToAws, call, idempotency_token, present, timestamp};
+
+/// Deleting one of these would cut off every pod.
+const PRESERVED: [&str; 3] = ["vpc-cni", "kube-proxy", "coredns"];
+
+impl Resource for Addon {
+    type Client = Aws;
+    const TOKEN: &'static str = "eks:Addon";
+    const ID_FORM: &'static str = "CLUSTER_NAME:ADDON_NAME";
+    const TIMEOUTS: Timeouts = Timeouts::minutes(20, 20, 40);
+
+    async fn create(cx: &Context, wanted: &Self) -> Result<String> {
+        let (cluster, name) = (&wanted.cluster_name, &wanted.addon_name);
+        let request = (cx.eks().create_addon())
+            .client_request_token(idempotency_token())
+            .cluster_name(cluster)
+            .addon_name(name)
+            .set_addon_version(first_version(cx, wanted).await?)
+            .set_configuration_values(wanted.configuration_values.clone().filter(|text| !settings::are_empty(text)))
+            .set_namespace_config(wanted.namespace_config.to_aws())
+            .set_pod_identity_associations(wanted.pod_identity_associations.to_aws())
+            .set_service_account_role_arn(wanted.service_account_role_arn.clone())
+            .set_resolve_conflicts(wanted.resolve_conflicts_on_create.to_aws())
+            .set_tags(wanted.tags.to_aws());
+        let created = call!(cx, request).unless("ResourceInUseException", "Addon already exists").map_err(explain)?;
+        let id = format!("{cluster}:{name}");
+        created.ok_or_else(|| cx.collision(&format!("the add-on {name}"), &id))?;
+        Ok(id)
+    }
+
+    async fn read(cx: &Context, id: &str) -> Result<Option<Self>> {
+        let (cluster, name) = id::split::<Self>(id, ':')?;
+        let Some(found) = describe(cx, cluster, name).await? else { return Ok(None) };
+        Ok(Some(Self {
+            pod_identity_associations: pod_identities(cx, cluster, found.pod_identity_associations()).await?,
+            cluster_name: cluster.to_owned(),
+            addon_name: name.to_owned(),
+            addon_version: found.addon_version,
+            configuration_values: found.configuration_values.filter(|text| !settings::are_empty(text)),
+            namespace_config: FromAws::from_aws(&found.namespace_config),
+            service_account_role_arn: found.service_account_role_arn.filter(|arn| !arn.is_empty()),
+            tags: tags::from_aws(cx, found.tags),
+            arn: FromAws::from_aws(&found.addon_arn),
+            status: FromAws::from_aws(&found.status),
+            created_at: timestamp(found.created_at),
+            modified_at: timestamp(found.modified_at),
+            ..Self::default()
+        }))
+    }
+
+    async fn settle(cx: &Context, id: &str) -> Result<()> {
+        if let Err(error) = status::settled(cx, &format!("the add-on {id}"), || status(cx, id)).await {
+            let conflicts = error.to_string().contains(sdk::AddonIssueCode::ConfigurationConflict.as_str());
+            let advice = "To take over the copy that is in the cluster, set resolveConflictsOnCreate to OVERWRITE";
+            return Err(if conflicts { error.advise(advice) } else { error });
+        }
+        subject(id)?.await_quiet(cx).await
+    }
+
+    async fn update(cx: &Context, id: &str, update: Update<'_, Self>) -> Result<()> {
+        let Update { live, target, wanted, finishing } = &update;
+        tags::change(cx, &live.arn, &live.tags, &target.tags).await?;
+
+        let version = next_version(cx, &update).await?;
+        let settings = update.changed(|addon| &addon.configuration_values);
+        let identities = update.changed(|addon| &addon.pod_identity_associations);
+        let changes = version != live.addon_version
+            || settings.is_some()
+            || identities.is_some()
+            || target.service_account_role_arn != live.service_account_role_arn;
+        // After a failed update EKS may report the values that it was asked for, though they never took effect.
+        if changes || (*finishing && live.status == "UPDATE_FAILED") {
+            let request = (cx.eks().update_addon())
+                .client_request_token(idempotency_token())
+                .cluster_name(&live.cluster_name)
+                .addon_name(&live.addon_name)
+                .set_addon_version(version.filter(|version| Some(version) != live.addon_version.as_ref()))
+                .set_configuration_values(settings.map(|text| text.as_deref().unwrap_or(settings::NONE).to_owned()))
+                .set_pod_identity_associations(identities.map(|all| all.to_aws().unwrap_or_default()))
+                // EKS drops a role that an update leaves out.
+                .set_service_account_role_arn(target.service_account_role_arn.clone())
+                .set_resolve_conflicts(wanted.resolve_conflicts_on_update.to_aws());
+            subject(id)?.follow(cx, call!(cx, request).map_err(explain)?.update).await?;
+            await_health(cx, id, live).await?;
+        }
+        Ok(())
+    }
+
+    async fn await_ready(cx: &Context, id: &str, _: &Self) -> Result<()> {
+        await_health(cx, id, &present(Self::read(cx, id).await?, "the add-on")?).await
+    }
+
+    async fn delete(cx: &Context, id: &str, state: &Self) -> Result<()> {
+        let (cluster, name) = id::split::<Self>(id, ':')?;
+        if let Some(status) = status(cx, id).await?.filter(|status| status.name != "DELETING") {
+            // An add-on that failed over a conflict never owned the software that it found.
+            let conflict = sdk::AddonIssueCode::ConfigurationConflict.as_str();
+            let is_foreign = status.name == "CREATE_FAILED" && status.issues.iter().any(|i| i.starts_with(conflict));
+            let preserve = is_foreign || state.preserve.unwrap_or(PRESERVED.contains(&name));
+            call!(cx, cx.eks().delete_addon().cluster_name(cluster).addon_name(name).preserve(preserve))
+                .unless_gone()?;
+        }
+        status::gone(cx, &format!("the add-on {id}"), || status(cx, id)).await
+    }
+
+    async fn review(cx: &Context, review: Review<'_, Self>) -> Verdict {
+        review::review(cx, review).await
+    }
+
+    fn has_failed(&self) -> bool {
+        self.status == "CREATE_FAILED"
+    }
+
+    fn declarable(self) -> Self {
+        Self { addon_version: None, ..self }
+    }
+
+    fn outputs_changed_by(property: &str) -> &'static [&'static str] {
+        if property == "kubernetesVersion" {
+            &["addonVersion", "status", "modifiedAt"]
+        } else {
+            &["status", "modifiedAt"]
+        }
+    }
+}
+
+/// Given no version, EKS takes the default for the cluster.
+async fn first_version(cx: &Context, wanted: &Addon) -> Result<Option<String>> {
+    if wanted.addon_version.is_some() || !wanted.most_recent {
+        return Ok(wanted.addon_version.clone());
+    }
+    let kubernetes_version = match &wanted.kubernetes_version {
+        Some(version) => Some(version.clone()),
+        None => cluster_version(cx, &wanted.cluster_name).await?,
+    };
+    // Without a cluster, the create itself gives the better error.
+    let Some(kubernetes_version) = kubernetes_version else { return Ok(None) };
+    Ok(Some(Catalog::fetch(cx, &wanted.addon_name, &kubernetes_version).await?.choose(true)?.to_owned()))
+}
+
+async fn next_version(cx: &Context, update: &Update<'_, Addon>) -> Result<Option<String>> {
+    let Update { live, target, wanted, .. } = update;
+    match (update.changed(|addon| &addon.kubernetes_version), &live.addon_version) {
+        (Some(Some(kubernetes_version)), Some(present)) if wanted.addon_version.is_none() => {
+            let catalog = Catalog::fetch(cx, &live.addon_name, kubernetes_version).await?;
+            Ok(Some(catalog.follow(present, wanted.most_recent, live.kubernetes_version.is_none())?.to_owned()))
+        }
+        _ => Ok(target.addon_version.clone()),
+    }
+}
+
+/// DEGRADED passes once pods have started, which they cannot while there is nowhere to run them.
+async fn await_health(cx: &Context, id: &str, addon: &Addon) -> Result<()> {
+    let what = format!("the add-on {id}");
+    let namespace = addon.namespace_config.namespace.as_deref().unwrap_or("kube-system");
+    let (mut wait, mut has_compute) = (cx.wait_for(format!("{what} to become healthy")), false);
+    loop {
+        let status = status::settled(cx, &what, || status(cx, id)).await?;
+        if status.name != "DEGRADED" {
+            return Ok(());
+        }
+        has_compute = has_compute || compute::exists(cx, &addon.cluster_name, namespace).await?;
+        if !has_compute {
+            let advice = "It starts once there are some. To wait for that, make it depend on a node group";
+            cx.warn(format!("{what} is {status}, and the cluster has no nodes for it. {advice}")).await;
+            return Ok(());
+        }
+        wait.pause(status.to_string()).await?;
+    }
+}
+
+fn explain(error: AwsError) -> Error {
+    if error.is("ResourceInUseException", "Association already exists") {
+        error
+            .advise("Delete that Pod Identity association, or leave its service account out of podIdentityAssociations")
+    } else {
+        error.into()
+    }
+}
+
+fn subject(id: &str) -> Result<Subject<'_>> {
+    let (cluster, name) = id::split::<Addon>(id, ':')?;
+    Ok(Subject { addon: Some(name), ..Subject::cluster(cluster) })
+}
+
+async fn describe(cx: &Context, cluster: &str, name: &str) -> Result<Option<sdk::Addon>> {
+    let reply = call!(cx, cx.eks().describe_addon().cluster_name(cluster).addon_name(name)).unless_gone()?;
+    reply.map(|reply| present(reply.addon, "the add-on")).transpose()
+}
+
+async fn status(cx: &Context, id: &str) -> Result<Option<Status>> {
+    let (cluster, name) = id::split::<Addon>(id, ':')?;
+    Ok(describe(cx, cluster, name).await?.map(|addon| status_of!(addon)))
+}
+
+async fn cluster_version(cx: &Context, cluster: &str) -> Result<Option<String>> {
+    Ok(call!(cx, cx.eks().describe_cluster().name(cluster)).unless_gone()?.and_then(|reply| reply.cluster?.version))
+}
+
+/// An add-on reports only the ARNs of its associations.
+async fn pod_identities(cx: &Context, cluster: &str, arns: &[String]) -> Result<Vec<PodIdentity>, AwsError> {
+    let found = try_join_all(arns.iter().map(|arn| async move {
+        let id = Arn::parse(arn).map_or(arn.as_str(), |arn| arn.name());
+        call!(cx, cx.eks().describe_pod_identity_association().cluster_name(cluster).association_id(id)).unless_gone()
+    }));
+    let associations = found.await?.into_iter().filter_map(|reply| reply?.association);
+    Ok(associations
+        .filter_map(|found| Some(PodIdentity { service_account: found.service_account?, role_arn: found.role_arn? }))
+        .collect())
+}

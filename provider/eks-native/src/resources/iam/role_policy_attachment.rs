@@ -1,0 +1,58 @@
+//! `iam:RolePolicyAttachment`.
+
+use provider_core::{Error, Resource, Result, Shaped, Update};
+
+use crate::aws::{Aws, Context, Outcome, call, list};
+use crate::formats::{POLICY_ARN, ROLE_NAME};
+
+/// One managed policy on a role. Do not also list the policy in that role's `managedPolicyArns`.
+#[derive(Shaped)]
+pub struct RolePolicyAttachment {
+    /// The role's name.
+    #[property(identity_in_any_case, format = ROLE_NAME.compared_by(str::eq_ignore_ascii_case))]
+    role: String,
+    /// The policy's ARN.
+    #[property(identity, format = POLICY_ARN)]
+    policy_arn: String,
+}
+
+impl Resource for RolePolicyAttachment {
+    type Client = Aws;
+    const TOKEN: &'static str = "iam:RolePolicyAttachment";
+    const ID_FORM: &'static str = "ROLE_NAME/POLICY_ARN";
+
+    async fn create(cx: &Context, wanted: &Self) -> Result<String> {
+        let Self { role, policy_arn } = wanted;
+        let id = format!("{role}/{policy_arn}");
+        // IAM would accept a twin, and deleting either would then take the policy from both.
+        let _turn = cx.turns.take(cx, format!("attachments of {}", id.to_lowercase())).await?;
+        if Self::read(cx, &id).await?.is_some() {
+            return Err(cx.collision(&format!("an attachment of {policy_arn} to the role {role}"), &id));
+        }
+        call!(cx, cx.iam().attach_role_policy().role_name(role).policy_arn(policy_arn))?;
+        Ok(id)
+    }
+
+    async fn read(cx: &Context, id: &str) -> Result<Option<Self>> {
+        let (role, arn) = parts(id)?;
+        let attached = list!(cx, cx.iam().list_attached_role_policies().role_name(role)).unless_gone()?;
+        let is_attached = attached.iter().flatten().any(|policy| policy.policy_arn() == Some(arn));
+        Ok(is_attached.then(|| Self { role: role.to_owned(), policy_arn: arn.to_owned() }))
+    }
+
+    /// Every edit replaces it.
+    async fn update(_: &Context, _: &str, _: Update<'_, Self>) -> Result<()> {
+        Ok(())
+    }
+
+    async fn delete(cx: &Context, id: &str, _: &Self) -> Result<()> {
+        let (role, arn) = parts(id)?;
+        call!(cx, cx.iam().detach_role_policy().role_name(role).policy_arn(arn)).unless_gone()?;
+        Ok(())
+    }
+}
+
+fn parts(id: &str) -> Result<(&str, &str)> {
+    let parts = id.split_once('/').filter(|(role, arn)| !role.is_empty() && arn.starts_with("arn:"));
+    parts.ok_or_else(|| Error::new(format!("expected an ID of the form {}; got {id:?}", RolePolicyAttachment::ID_FORM)))
+}
