@@ -22,6 +22,7 @@ impl<C: Client> ResourceType<C> {
         cx.report(&self.judge(&plan, wanted)).await?;
 
         let mut outputs = plan.target;
+        forget_held(&self.shape, wanted, &plan.actual, &mut outputs);
         let changed = plan.changes.iter().map(|change| change.path.property());
         for output in changed.flat_map(self.outputs_changed_by) {
             // An output that the program also sets will be what the program says.
@@ -49,6 +50,21 @@ impl<C: Client> ResourceType<C> {
             }
         }
         secrecy::carry(&self.shape, inputs, &view)
+    }
+}
+
+/// What is held by a sibling follows that, so it is unknown wherever the sibling changes.
+fn forget_held(shape: &Shape, wanted: &Value, actual: &Value, target: &mut Value) {
+    for property in shape.properties() {
+        let name = property.name;
+        let holder_changes = property.held_by.is_some_and(|holder| target.at(holder) != actual.at(holder));
+        let mut value = target.at(name).clone();
+        if holder_changes && property.is_left_alone(wanted) {
+            value = Value::UNKNOWN;
+        } else if !value.is_null() {
+            forget_held(&property.shape, wanted.at(name), actual.at(name), &mut value);
+        }
+        target.set(name, value);
     }
 }
 
