@@ -1,9 +1,11 @@
 //! Resources of EC2 Auto Scaling.
 
+mod group;
+
 use provider_core::Provider;
 
 use crate::aws::Aws;
 
 pub fn register(provider: Provider<Aws>) -> Provider<Aws> {
-    provider
+    provider.resource::<group::Group>()
 }

@@ -1,19 +1,34 @@
 //! Resources of Amazon EC2.
 
 pub mod instance_requirements;
+mod key_pair;
 mod launch_template;
+mod placement_group;
+mod security_group;
+mod security_group_rule;
 pub mod tags;
 
+use aws_sdk_ec2::types::Filter;
+pub use launch_template::{IMAGE_ID, PRICE};
 use provider_core::{Provider, Result};
 
 use crate::aws::{Aws, Context};
 
 pub fn register(provider: Provider<Aws>) -> Provider<Aws> {
-    provider.resource::<launch_template::LaunchTemplate>()
+    provider
+        .resource::<key_pair::KeyPair>()
+        .resource::<launch_template::LaunchTemplate>()
+        .resource::<placement_group::PlacementGroup>()
+        .resource::<security_group::SecurityGroup>()
+        .resource::<security_group_rule::SecurityGroupRule>()
 }
 
 /// The ARN of one of the caller's objects, for the kinds whose ARN EC2 does not report.
 async fn arn(cx: &Context, kind: &str, id: &str) -> Result<String> {
     let caller = Aws::caller(cx).await?;
     Ok(format!("arn:{}:ec2:{}:{}:{kind}/{id}", caller.partition, cx.region, caller.account))
+}
+
+fn filter(name: &str, value: &str) -> Filter {
+    Filter::builder().name(name).values(value).build()
 }

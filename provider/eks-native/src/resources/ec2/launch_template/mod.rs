@@ -10,6 +10,7 @@ mod spellings;
 use aws_sdk_ec2::types as sdk;
 use provider_core::{Error, Resource, Result, Rule, Update};
 pub use shape::LaunchTemplate;
+pub use spellings::{IMAGE_ID, PRICE};
 
 use super::{arn, tags};
 use crate::aws::{Aws, Context, Outcome, call, idempotency_token, list, present};
@@ -96,8 +97,7 @@ impl Resource for LaunchTemplate {
     fn outputs_changed_by(property: &str) -> &'static [&'static str] {
         match property {
             "tags" | "defaultVersion" => &[],
-            "userData" | "userDataBase64" => &["latestVersion", "defaultVersion", "userData", "userDataBase64"],
-            "imageParameter" | "imageRevision" => &["latestVersion", "defaultVersion", "imageId"],
+            "imageRevision" => &["latestVersion", "defaultVersion", "imageId"],
             _ => &["latestVersion", "defaultVersion"],
         }
     }
@@ -163,7 +163,7 @@ async fn image_named_by(cx: &Context, parameter: &str) -> Result<String> {
             .advise("Check the path, and that the image is published for that Kubernetes version")
     })?;
     let value = reply.parameter.and_then(|parameter| parameter.value).unwrap_or_default();
-    spellings::IMAGE_ID.read(&value).map_err(|_| {
+    IMAGE_ID.read(&value).map_err(|_| {
         Error::new(format!("imageParameter: the SSM parameter {parameter} does not hold an image's ID"))
             .advise("Those that AWS publishes end in /image_id")
     })

@@ -1,0 +1,150 @@
+//! `autoscaling:Group`.
+
+mod attachments;
+mod capacity;
+mod mapping;
+mod refresh;
+mod refresh_settings;
+mod rules;
+mod shape;
+mod source;
+
+use aws_sdk_autoscaling::types as sdk;
+use provider_core::{Edit, Error, Resource, Result, Review, Rule, Timeouts, Update, Verdict};
+use refresh::Refresh;
+pub use shape::Group;
+
+use crate::aws::{self, Aws, Context, Outcome, call, list};
+
+impl Resource for Group {
+    type Client = Aws;
+    const TOKEN: &'static str = "autoscaling:Group";
+    const ID_FORM: &'static str = "GROUP_NAME";
+    const TIMEOUTS: Timeouts = Timeouts::minutes(60, 180, 60);
+    const CREATION_RULES: &'static [Rule<Self>] = rules::CREATION;
+    const EDIT_RULES: &'static [fn(&Edit<'_, Self>) -> Verdict] = rules::EDIT;
+
+    async fn create(cx: &Context, wanted: &Self) -> Result<String> {
+        let created = call!(cx, mapping::create_request(cx, wanted)).unless("AlreadyExists", "")?;
+        created.ok_or_else(|| cx.collision(&format!("the Auto Scaling group {}", wanted.name), &wanted.name))?;
+        Ok(wanted.name.clone())
+    }
+
+    async fn read(cx: &Context, name: &str) -> Result<Option<Self>> {
+        let Some(found) = describe(cx, name).await? else { return Ok(None) };
+        let request = cx.autoscaling().describe_lifecycle_hooks().auto_scaling_group_name(name);
+        let hooks = call!(cx, request).unless("ValidationError", "not found")?;
+        Ok(hooks.map(|reply| mapping::from_aws(cx, found, reply.lifecycle_hooks())))
+    }
+
+    async fn update(cx: &Context, name: &str, update: Update<'_, Self>) -> Result<()> {
+        let Update { live, target, wanted, finishing } = update;
+        // These come first, so that they apply to the instances that the rest launches and terminates.
+        attachments::tags(cx, name, &update).await?;
+        attachments::hooks(cx, name, &update).await?;
+        attachments::traffic(cx, name, &update).await?;
+        attachments::metrics(cx, name, &update).await?;
+        attachments::processes(cx, name, &update).await?;
+        // A group with a warm pool cannot have Spot, so the pool goes before the template changes, and comes after.
+        if let Some(None) = update.changed(|group| &group.warm_pool) {
+            attachments::delete_warm_pool(cx, name, wanted.force_delete || wanted.force_delete_warm_pool).await?;
+        }
+
+        let refresh = Refresh::needed_by(cx, name, &update).await?;
+        // Other subnets or another unit of capacity may not fit the old template, which then cannot wait for a refresh.
+        let must_fit = live.place() != target.place() || live.desired_capacity_type != target.desired_capacity_type;
+        if let Some(request) = mapping::update_request(&update, refresh.is_none() || must_fit) {
+            aws::send(cx, || request.clone().send_with(cx.autoscaling())).await?;
+        }
+        if let Some(refresh) = refresh {
+            refresh.run(cx, name, &update).await?;
+        }
+        if let Some(Some(pool)) = update.changed(|group| &group.warm_pool) {
+            attachments::put_warm_pool(cx, name, pool).await?;
+        }
+
+        // This also finishes a creation, so a replacement has its capacity before its predecessor is deleted.
+        if finishing || target.desired_capacity.max(Some(target.min_size)) > live.desired_capacity {
+            capacity::await_healthy(cx, name, wanted).await?;
+        }
+        Ok(())
+    }
+
+    async fn delete(cx: &Context, name: &str, state: &Self) -> Result<()> {
+        if let Some(group) = describe(cx, name).await?.filter(|group| group.status.is_none()) {
+            ensure_deletable(&group, name, state.force_delete)?;
+            if !state.force_delete {
+                attachments::delete_warm_pool(cx, name, state.force_delete_warm_pool).await?;
+                capacity::drain(cx, name).await?;
+            }
+            let request = cx.autoscaling().delete_auto_scaling_group().auto_scaling_group_name(name);
+            call!(cx, request.force_delete(state.force_delete)).unless("ValidationError", "not found")?;
+        }
+        let mut wait = cx.wait_for(format!("the group {name} to go"));
+        while let Some(group) = describe(cx, name).await? {
+            wait.pause(format!("it has {} instances", group.instances().len())).await?;
+        }
+        Ok(())
+    }
+
+    async fn review(_: &Context, review: Review<'_, Self>) -> Verdict {
+        review.replaced.as_ref().map_or(Ok(()), |(_, live)| rules::replacement_keeps_capacity(&review.wanted, live))
+    }
+
+    fn id_of(inputs: &Self) -> Option<String> {
+        Some(inputs.name.clone())
+    }
+
+    fn declarable(mut self) -> Self {
+        self.desired_capacity = None;
+        self.availability_zone_ids.clear();
+        if !self.vpc_zone_identifiers.is_empty() {
+            self.availability_zones.clear();
+        }
+        self.service_linked_role_arn.take_if(|arn| arn.ends_with("/AWSServiceRoleForAutoScaling"));
+        self.launch_template.iter_mut().for_each(|template| template.name = None);
+        self.mixed_instances_policy.iter_mut().for_each(source::MixedInstancesPolicy::drop_names);
+        self
+    }
+
+    fn outputs_changed_by(property: &str) -> &'static [&'static str] {
+        match property {
+            "minSize" | "maxSize" => &["desiredCapacity", "warmPoolSize"],
+            "desiredCapacity" | "warmPool" => &["warmPoolSize"],
+            "vpcZoneIdentifiers" | "availabilityZones" | "availabilityZoneIds" => {
+                &["availabilityZones", "availabilityZoneIds"]
+            }
+            _ => &[],
+        }
+    }
+}
+
+impl Group {
+    /// Whether the template, its version or the instance types differ.
+    fn launches_otherwise_than(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|group| {
+            (&group.launch_template, group.mixed_instances_policy.as_ref().map(|policy| &policy.launch_template))
+        });
+        ours != theirs
+    }
+
+    fn place(&self) -> [&Vec<String>; 3] {
+        [&self.vpc_zone_identifiers, &self.availability_zones, &self.availability_zone_ids]
+    }
+}
+
+/// Auto Scaling answers for a group that does not exist with an empty list.
+async fn describe(cx: &Context, name: &str) -> Result<Option<sdk::AutoScalingGroup>> {
+    Ok(list!(cx, cx.autoscaling().describe_auto_scaling_groups().auto_scaling_group_names(name))?.pop())
+}
+
+/// Auto Scaling would refuse too, but only after the group had been scaled to nothing.
+fn ensure_deletable(group: &sdk::AutoScalingGroup, name: &str, force: bool) -> Result<()> {
+    let advice = match group.deletion_protection {
+        Some(sdk::DeletionProtection::PreventAllDeletion) => "Set deletionProtection to none",
+        Some(sdk::DeletionProtection::PreventForceDeletion) if force => "Take out forceDelete",
+        _ => return Ok(()),
+    };
+    let message = format!("the group {name} has deletion protection, and was left as it is");
+    Err(Error::new(message).advise(format!("{advice} and run `pulumi up` first")))
+}

@@ -1,0 +1,347 @@
+//! The Auto Scaling group's properties.
+
+use aws_sdk_autoscaling::types as sdk;
+use provider_core::{Format, Shaped};
+
+use super::refresh_settings::InstanceRefresh;
+use super::rules;
+use super::source::{LaunchTemplate, MixedInstancesPolicy};
+use crate::aws::{TAG_KEY, TAG_VALUE};
+use crate::formats::{ROLE_ARN, SUBNET_ID, duration};
+
+const NAME: Format = Format::pattern(r"[ -9;-~]+", "a name of ASCII characters without a colon").at_most(255);
+const HOOK_NAME: Format = Format::pattern(r"[\w/-]+", "a name of letters, digits or any of _/-").at_most(255);
+const TARGET_GROUP_ARN: Format = Format::pattern(
+    r"arn:aws[a-z-]*:elasticloadbalancing:[\w-]+:\d{12}:targetgroup/\S+",
+    "a target group's ARN (from a resource, pass its `.arn`)",
+);
+const LATTICE_ARN: Format = Format::pattern(
+    r"arn:aws[a-z-]*:vpc-lattice:\S+",
+    "the ARN of a VPC Lattice target group. Others go in targetGroupArns or loadBalancers",
+);
+const HEALTH_CHECKS: Format =
+    Format::pattern(r"[A-Z][A-Z0-9_]*(,[A-Z][A-Z0-9_]*)*", "EC2, or any of EBS, ELB and VPC_LATTICE joined by commas")
+        .compared_by(|wanted, actual| {
+            let checks = |text| str::split(text, ',').collect::<std::collections::BTreeSet<_>>();
+            checks(wanted) == checks(actual)
+        });
+const TIMEOUT: Format = Format::read_by(|text| match text.trim() {
+    text if text == "0" || duration(text).is_some() => Ok(text.to_owned()),
+    _ => Err("a duration such as 10m or 1h30m, or 0 not to wait".into()),
+});
+
+const PROCESSES: &[&str] = &[
+    "AZRebalance",
+    "AddToLoadBalancer",
+    "AlarmNotification",
+    "HealthCheck",
+    "InstanceRefresh",
+    "Launch",
+    "ReplaceUnhealthy",
+    "ScheduledActions",
+    "Terminate",
+];
+const TRANSITIONS: &[&str] = &["autoscaling:EC2_INSTANCE_LAUNCHING", "autoscaling:EC2_INSTANCE_TERMINATING"];
+
+const GIVE_ANOTHER: &str = "To change it, give the new value";
+
+/// An Auto Scaling group: instances that are launched from a template and kept at a number.
+///
+/// When its template or the template's version changes, its instances are replaced: see `instanceRefresh`.
+#[derive(Shaped, Default)]
+#[shape(rule = rules::bounds_ascend, rule = rules::has_a_template, rule = rules::has_a_place)]
+#[shape(rule = rules::lifetime_is_a_day_or_more)]
+#[shape(rule = rules::tags_have_distinct_keys, rule = rules::hooks_have_distinct_names)]
+pub struct Group {
+    /// The group's name. Another one replaces the group, and the new group has its instances before the old one goes.
+    #[property(auto_name = 255, identity, format = NAME)]
+    pub name: String,
+    /// The beginning of a generated name.
+    #[property(option, format = NAME.at_most(247))]
+    pub name_prefix: Option<String>,
+    /// The least capacity. Raising it above the present one adds instances.
+    #[property(at_least = 0)]
+    pub min_size: i32,
+    /// The most capacity. Lowering it below the present one removes instances.
+    #[property(at_least = 0)]
+    pub max_size: i32,
+    /// The capacity to run, which otherwise belongs to your autoscaler.
+    #[property(seed, filled, at_least = 0)]
+    pub desired_capacity: Option<i32>,
+    /// The capacity with which a new group starts where `desiredCapacity` is left out, kept within the bounds. It never
+    /// resizes a group that exists.
+    #[property(option, default = 0, at_least = 0)]
+    pub initial_capacity: i32,
+    /// What capacity is counted in, where instance types are chosen by their attributes.
+    #[property(default = "units", one_of("DesiredCapacityType", &["memory-mib", "units", "vcpu"]))]
+    pub desired_capacity_type: Option<String>,
+
+    /// The template to launch from.
+    #[property(deliberate, conflicts = "mixedInstancesPolicy")]
+    pub launch_template: Option<LaunchTemplate>,
+    /// A template together with several instance types, or with Spot.
+    #[property(deliberate)]
+    pub mixed_instances_policy: Option<MixedInstancesPolicy>,
+    /// How running instances are replaced when the template changes. Without this, each new instance is in service
+    /// before an old one is terminated.
+    #[property(option)]
+    pub instance_refresh: InstanceRefresh,
+
+    /// The subnets to launch instances in.
+    #[property(set, format = SUBNET_ID, conflicts = "availabilityZones", conflicts = "availabilityZoneIds")]
+    #[property(judge = |actual, wanted| rules::subnets_stay(actual, wanted))]
+    pub vpc_zone_identifiers: Vec<String>,
+    /// The zones whose default subnets to use instead.
+    #[property(set, server_chosen, conflicts = "availabilityZoneIds")]
+    pub availability_zones: Vec<String>,
+    /// The same by their IDs, such as `usw2-az1`.
+    #[property(set, server_chosen)]
+    pub availability_zone_ids: Vec<String>,
+    /// What happens when a zone has no capacity.
+    pub availability_zone_distribution: ZoneDistribution,
+    /// What happens when a zone is impaired.
+    pub availability_zone_impairment_policy: ImpairmentPolicy,
+    /// Whether zonal shift may be on although a load balancer of the group does not balance across zones.
+    #[property(option, default = false)]
+    pub skip_zonal_shift_validation: Option<bool>,
+    /// The name of a placement group for new instances.
+    pub placement_group: Option<String>,
+    /// Which reserved capacity new instances use.
+    pub capacity_reservation_specification: CapacityReservation,
+    /// Whether a Spot instance is replaced as soon as it is at risk of interruption.
+    #[property(default = false)]
+    pub capacity_rebalance: Option<bool>,
+
+    /// Whose health checks count.
+    #[property(default = "EC2", format = HEALTH_CHECKS)]
+    pub health_check_type: Option<String>,
+    /// How many seconds a new instance has before its health counts.
+    #[property(default = 300, at_least = 0)]
+    pub health_check_grace_period: i32,
+    /// How many seconds pass between two actions of a simple scaling policy.
+    #[property(default = 300, at_least = 0)]
+    pub default_cooldown: Option<i32>,
+    /// How many seconds a new instance needs before it counts as ready, in metrics and in a refresh.
+    #[property(at_least = 0)]
+    pub default_instance_warmup: Option<i32>,
+    /// After how many seconds an instance is replaced: a day or more, or 0 for never.
+    #[property(default = 0, range(0, 31_536_000))]
+    pub max_instance_lifetime: Option<i32>,
+    /// How far capacity may fall and rise whenever instances are replaced.
+    pub instance_maintenance_policy: Option<MaintenancePolicy>,
+    /// When an instance is kept instead of terminated.
+    pub instance_lifecycle_policy: LifecyclePolicy,
+    /// How the instance to terminate is chosen, in order: `OldestInstance` and the like, or a Lambda function's ARN.
+    #[property(default = ["Default"])]
+    pub termination_policies: Vec<String>,
+    /// Whether new instances are protected from being terminated when the group shrinks.
+    #[property(default = false)]
+    pub protect_from_scale_in: Option<bool>,
+    /// Which deletions of the group are refused.
+    #[property(default = "none", one_of("DeletionProtection", sdk::DeletionProtection::values()))]
+    pub deletion_protection: Option<String>,
+    /// The service-linked role through which Auto Scaling acts, in place of the account's default one.
+    #[property(on_omit = GIVE_ANOTHER, filled, format = ROLE_ARN)]
+    pub service_linked_role_arn: Option<String>,
+    /// A setting that AWS reserves.
+    #[property(on_omit = GIVE_ANOTHER)]
+    pub context: Option<String>,
+
+    /// Hooks that hold an instance while it is launched or terminated. They are there before the first instance is,
+    /// and later edits apply too.
+    #[property(shared_by = "name", max_items = 50)]
+    pub initial_lifecycle_hooks: Vec<LifecycleHook>,
+    /// The ARNs of target groups to register instances with.
+    #[property(shared, format = TARGET_GROUP_ARN)]
+    pub target_group_arns: Vec<String>,
+    /// The names of Classic Load Balancers to register instances with.
+    #[property(shared)]
+    pub load_balancers: Vec<String>,
+    /// Target groups of VPC Lattice to register instances with.
+    #[property(shared_by = "identifier")]
+    pub traffic_sources: Vec<TrafficSource>,
+    /// The metrics to send to CloudWatch, such as `GroupInServiceInstances`.
+    #[property(set, format = Format::pattern(r"[A-Z][A-Za-z]+", "a metric such as GroupInServiceInstances"))]
+    pub enabled_metrics: Vec<String>,
+    /// How often they are sent.
+    #[property(option, default = "1Minute", one_of("MetricsGranularity", &["1Minute"]))]
+    pub metrics_granularity: String,
+    /// What Auto Scaling is to stop doing. Suspend `AZRebalance` to keep it from terminating nodes unasked.
+    #[property(set, one_of("ScalingProcess", PROCESSES))]
+    pub suspended_processes: Vec<String>,
+    /// A pool of instances that are prepared ahead, so that scaling out is quicker.
+    #[property(switch)]
+    pub warm_pool: Option<WarmPool>,
+    /// The group's tags. Instances get those that propagate when they are launched.
+    #[property(set, max_items = 50)]
+    pub tags: Vec<Tag>,
+
+    /// How long a new or grown group may take to have its capacity healthy, or `0` not to wait.
+    #[property(option, default = "10m", format = TIMEOUT)]
+    pub wait_for_capacity_timeout: String,
+    /// Whether that wait goes on after a launch has failed, as one for Spot may before another succeeds.
+    #[property(option, default = false)]
+    pub ignore_failed_scaling_activities: bool,
+    /// Whether deleting the group terminates its instances at once, without regard to lifecycle hooks. Otherwise it
+    /// is first scaled to nothing.
+    #[property(option, default = false)]
+    pub force_delete: bool,
+    /// The same for deleting its warm pool.
+    #[property(option, default = false)]
+    pub force_delete_warm_pool: bool,
+
+    /// The group's ARN.
+    #[property(output)]
+    pub arn: String,
+    /// The capacity that a predictive scaling policy foresaw when the group was last read.
+    #[property(output)]
+    pub predicted_capacity: Option<i32>,
+    /// How many instances the warm pool had when the group was last read.
+    #[property(output)]
+    pub warm_pool_size: Option<i32>,
+}
+
+/// A tag of a group.
+#[derive(Shaped, Default, PartialEq)]
+pub struct Tag {
+    /// Its key.
+    #[property(format = TAG_KEY)]
+    pub key: String,
+    /// Its value.
+    #[property(default = "", format = TAG_VALUE)]
+    pub value: String,
+    /// Whether new instances get it too.
+    pub propagate_at_launch: bool,
+}
+
+/// A pause in an instance's launch or termination, for something else to do its work.
+#[derive(Shaped, Default, PartialEq)]
+#[shape(rule = rules::notification_has_a_role)]
+pub struct LifecycleHook {
+    /// The hook's name within the group.
+    #[property(format = HOOK_NAME)]
+    pub name: String,
+    /// What it pauses.
+    #[property(one_of("LifecycleTransition", TRANSITIONS))]
+    pub lifecycle_transition: String,
+    /// How many seconds it waits for an answer.
+    #[property(default = 3600, range(30, 7200))]
+    pub heartbeat_timeout: i32,
+    /// What happens when none comes.
+    #[property(default = "ABANDON", one_of("LifecycleResult", &["ABANDON", "CONTINUE"]))]
+    pub default_result: String,
+    /// The ARN of an SQS queue or an SNS topic to tell, besides EventBridge.
+    pub notification_target_arn: Option<String>,
+    /// The ARN of a role that may publish there.
+    #[property(format = ROLE_ARN)]
+    pub role_arn: Option<String>,
+    /// Text to add to each message.
+    #[property(format = Format::AS_GIVEN.at_most(4000))]
+    pub notification_metadata: Option<String>,
+}
+
+/// A target group of VPC Lattice.
+#[derive(Shaped, Default, PartialEq)]
+pub struct TrafficSource {
+    /// Its ARN.
+    #[property(format = LATTICE_ARN)]
+    pub identifier: String,
+    /// Its kind.
+    #[property(default = "vpc-lattice", only("TrafficSourceType", &["vpc-lattice"]))]
+    pub r#type: String,
+}
+
+/// A pool of instances that are prepared ahead.
+#[derive(Shaped, Default, PartialEq)]
+pub struct WarmPool {
+    /// The fewest instances to keep in the pool.
+    #[property(default = 0, at_least = 0)]
+    pub min_size: i32,
+    /// The most instances in the pool and the group together, or -1 for the group's `maxSize`.
+    #[property(default = -1, at_least = -1)]
+    pub max_group_prepared_capacity: i32,
+    /// The state in which they wait.
+    #[property(default = "Stopped", one_of("WarmPoolState", sdk::WarmPoolState::values()))]
+    pub pool_state: String,
+    /// What becomes of an instance when the group shrinks.
+    pub instance_reuse_policy: ReusePolicy,
+}
+
+/// What becomes of an instance when its group shrinks.
+#[derive(Shaped, Default, PartialEq)]
+pub struct ReusePolicy {
+    /// Whether it goes back into the warm pool.
+    #[property(default = false)]
+    pub reuse_on_scale_in: bool,
+}
+
+/// How far capacity may fall and rise while instances are replaced.
+#[derive(Shaped, Default, PartialEq)]
+#[shape(rule = |policy| rules::span_is_allowed(policy.min_healthy_percentage().get()?, &policy.max_healthy_percentage()))]
+pub struct MaintenancePolicy {
+    /// The least that stays healthy, as a percentage of the desired capacity.
+    #[property(range(0, 100))]
+    pub min_healthy_percentage: i32,
+    /// The most that may be running.
+    #[property(range(100, 200))]
+    pub max_healthy_percentage: i32,
+}
+
+/// When an instance is kept instead of terminated.
+#[derive(Shaped, Default, PartialEq)]
+pub struct LifecyclePolicy {
+    /// The occasions.
+    pub retention_triggers: RetentionTriggers,
+}
+
+/// The occasions on which an instance may be kept.
+#[derive(Shaped, Default, PartialEq)]
+pub struct RetentionTriggers {
+    /// What happens to an instance whose termination hook is abandoned.
+    #[property(default = "terminate", one_of("RetentionAction", sdk::RetentionAction::values()))]
+    pub terminate_hook_abandon: Option<String>,
+}
+
+/// What happens when a zone has no capacity.
+#[derive(Shaped, Default, PartialEq)]
+pub struct ZoneDistribution {
+    /// Whether Auto Scaling turns to another zone or keeps trying.
+    #[property(default = "balanced-best-effort")]
+    #[property(one_of("CapacityDistributionStrategy", sdk::CapacityDistributionStrategy::values()))]
+    pub capacity_distribution_strategy: Option<String>,
+}
+
+/// What happens when a zone is impaired.
+#[derive(Shaped, Default, PartialEq)]
+#[shape(rule = rules::zonal_shift_has_a_behavior)]
+pub struct ImpairmentPolicy {
+    /// Whether the group takes part in zonal shifts.
+    #[property(default = false)]
+    pub zonal_shift_enabled: Option<bool>,
+    /// Whether unhealthy instances in the impaired zone are replaced.
+    #[property(one_of("ImpairedZoneBehavior", sdk::ImpairedZoneHealthCheckBehavior::values()))]
+    #[property(ignored_if(rules::zonal_shift_is_off, "while zonalShiftEnabled is not true"))]
+    pub impaired_zone_health_check_behavior: Option<String>,
+}
+
+/// Which reserved capacity a group uses.
+#[derive(Shaped, Default, PartialEq)]
+pub struct CapacityReservation {
+    /// Whether it uses reservations first, only, never, or as the template says.
+    #[property(default = "default")]
+    #[property(one_of("CapacityReservationPreference", sdk::CapacityReservationPreference::values()))]
+    pub capacity_reservation_preference: Option<String>,
+    /// Particular reservations.
+    pub capacity_reservation_target: Option<CapacityReservationTarget>,
+}
+
+/// Capacity reservations, or groups of them.
+#[derive(Shaped, Default, PartialEq)]
+pub struct CapacityReservationTarget {
+    /// The reservations' IDs.
+    #[property(set, conflicts = "capacityReservationResourceGroupArns")]
+    pub capacity_reservation_ids: Vec<String>,
+    /// The groups' ARNs.
+    #[property(set)]
+    pub capacity_reservation_resource_group_arns: Vec<String>,
+}
