@@ -1,7 +1,7 @@
 //! What a handler has at hand: its client, the user's attention, and the limits on how long it may take.
 
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use tokio::sync::RwLock;
@@ -23,6 +23,8 @@ pub struct Context<C> {
     pub(crate) timeout: Duration,
     /// Read-locked during work that must not be dropped half-way.
     pub(crate) interruptible: RwLock<()>,
+    /// What is being waited for and how it last looked, for the error if the wait is cut short.
+    pub(crate) waiting: Mutex<Option<String>>,
 }
 
 impl<C> Deref for Context<C> {
@@ -66,10 +68,12 @@ impl<C> Context<C> {
                 }
             };
             drop(self.interruptible.write().await);
-            Error::new(cause)
+            let waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner).clone();
+            Error::new(format!("{cause}{}", waiting.map(|what| format!(" while {what}")).unwrap_or_default()))
+                .advise("The work may go on without Pulumi. Run the command again to see it through")
         };
         tokio::select! {
-            // The work is asked first, so that a wait inside it can say what it was waiting for.
+            // Work that has ended counts, however late.
             biased;
             result = work => result,
             error = interruption => Err(error),
@@ -105,6 +109,7 @@ impl<C> Context<C> {
             started: Instant::now(),
             timeout,
             interruptible: RwLock::default(),
+            waiting: Mutex::default(),
         }
     }
 }

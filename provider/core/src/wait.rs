@@ -1,7 +1,9 @@
 //! The one way to wait: poll with growing pauses, show progress, and stop on Ctrl-C or when the time is up.
 
+use std::sync::PoisonError;
 use std::time::Duration;
 
+use futures::FutureExt;
 use tokio::time::Instant;
 
 use crate::{Context, Result};
@@ -31,19 +33,27 @@ impl<'a, C> Wait<'a, C> {
     /// Shows `status` and sleeps for an eighth of the time so far, so that a wait ends soon after its cause and a long
     /// one makes few calls.
     pub async fn pause(&mut self, status: impl AsRef<str>) -> Result<()> {
-        let (status, awaited) = (status.as_ref(), &self.awaited);
+        let status = status.as_ref();
+        let waiting = format!("waiting for {}: {status}", self.awaited);
         if !self.shown.as_ref().is_some_and(|(shown, at)| shown == status && at.elapsed() < REPEAT_STATUS) {
-            self.cx.status(format!("waiting for {awaited}: {status} ({})", spoken(self.elapsed()))).await;
+            self.cx.status(format!("{waiting} ({})", spoken(self.elapsed()))).await;
             self.shown = Some((status.to_owned(), Instant::now()));
         }
-        let sleep = async {
-            tokio::time::sleep((self.elapsed() / 8).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)).await;
-            Ok(())
-        };
-        self.cx.bounded(sleep).await.map_err(|cause| {
-            let advice = "The work may go on without Pulumi. Run the command again to see it through";
-            crate::Error::new(format!("{cause} while waiting for {awaited}: {status}")).advise(advice)
-        })
+        self.note(Some(waiting));
+        let sleep = tokio::time::sleep((self.elapsed() / 8).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+        self.cx.bounded(sleep.map(Ok)).await
+    }
+
+    fn note(&self, waiting: Option<String>) {
+        *self.cx.waiting.lock().unwrap_or_else(PoisonError::into_inner) = waiting;
+    }
+}
+
+impl<C> Drop for Wait<'_, C> {
+    fn drop(&mut self) {
+        if self.shown.is_some() {
+            self.note(None);
+        }
     }
 }
 

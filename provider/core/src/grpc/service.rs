@@ -57,6 +57,7 @@ impl<C: Client> Service<C> {
             started: tokio::time::Instant::now(),
             timeout,
             interruptible: Default::default(),
+            waiting: Default::default(),
         })
     }
 }
@@ -174,8 +175,9 @@ impl<C: Client> ResourceProvider for Service<C> {
                 Some(options) => Naming::Proposed(options.proposed_name),
             };
             let (inputs, failures) = self.resource(&urn)?.check(&cx, CheckRequest { previous, given, naming }).await;
-            let failures = replies::check_failures(failures, &cx.redactor);
-            Ok(proto::CheckResponse { inputs: Some(encode(&inputs)), failures })
+            // What failed is unknown in `inputs`, and outside a preview the engine would report that instead.
+            let inputs = failures.is_empty().then(|| encode(&inputs));
+            Ok(proto::CheckResponse { inputs, failures: replies::check_failures(failures, &cx.redactor) })
         })
         .await
     }

@@ -22,7 +22,7 @@ impl<C: Client> ResourceType<C> {
         cx.report(&self.judge(&plan, wanted)).await?;
 
         let mut outputs = plan.target;
-        forget_held(&self.shape, wanted, &plan.actual, &mut outputs);
+        forget_followers(&self.shape, wanted, &plan.actual, &mut outputs);
         let changed = plan.changes.iter().map(|change| change.path.property());
         for output in changed.flat_map(self.outputs_changed_by) {
             // An output that the program also sets will be what the program says.
@@ -53,16 +53,19 @@ impl<C: Client> ResourceType<C> {
     }
 }
 
-/// What is held by a sibling follows that, so it is unknown wherever the sibling changes.
-fn forget_held(shape: &Shape, wanted: &Value, actual: &Value, target: &mut Value) {
+/// Makes unknown what follows from a sibling that changes, though the program says nothing of it.
+fn forget_followers(shape: &Shape, wanted: &Value, actual: &Value, target: &mut Value) {
     for property in shape.properties() {
         let name = property.name;
-        let holder_changes = property.held_by.is_some_and(|holder| target.at(holder) != actual.at(holder));
+        let changes = |sibling: &str| target.at(sibling) != actual.at(sibling);
+        let is_displaced = wanted.at(name).is_null() && property.conflicts.iter().any(|other| changes(other));
+        let is_held = property.is_left_alone(wanted) && property.held_by.is_some_and(changes);
+        let is_switched_off = property.is_out_of_effect(wanted) && !property.is_out_of_effect(actual);
         let mut value = target.at(name).clone();
-        if holder_changes && property.is_left_alone(wanted) {
+        if is_held || (!value.is_null() && (is_displaced || is_switched_off)) {
             value = Value::UNKNOWN;
         } else if !value.is_null() {
-            forget_held(&property.shape, wanted.at(name), actual.at(name), &mut value);
+            forget_followers(&property.shape, wanted.at(name), actual.at(name), &mut value);
         }
         target.set(name, value);
     }
@@ -75,7 +78,10 @@ fn foreseen(shape: &Shape, wanted: &Value) -> Value {
     }
     Value::record(shape.properties().iter().map(|property| {
         let value = wanted.at(property.name);
-        let left_open = !property.is_input() || property.is_left_alone(wanted) || (property.filled && value.is_null());
+        // The service may or may not report the default of an optional property.
+        let is_uncertain =
+            value.is_null() && (property.filled || (property.shape.nullable && property.default.is_some()));
+        let left_open = !property.is_input() || property.is_left_alone(wanted) || is_uncertain;
         (property.name, if left_open { Value::UNKNOWN } else { foreseen(&property.shape, property.or_default(value)) })
     }))
 }

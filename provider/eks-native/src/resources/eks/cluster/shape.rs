@@ -192,6 +192,7 @@ pub struct LoadBalancing {
     #[property(on_omit = HOW_TO_TURN_OFF, default = false)]
     pub enabled: Option<bool>,
     /// Support for the Kubernetes Gateway API.
+    #[property(ignored_if(|balancing| Ok(balancing.enabled().get()? == Some(false)), "while Auto Mode is off"))]
     pub gateway_api: GatewayApi,
 }
 
