@@ -1,6 +1,7 @@
 //! The eks-native provider. It knows AWS, and nothing of gRPC.
 
 mod aws;
+mod components;
 mod formats;
 mod functions;
 mod nodes;
@@ -15,7 +16,8 @@ use crate::resources::{autoscaling, ec2, eks, iam};
 /// All that the package offers. Each module has its own part of the registry.
 pub fn provider() -> Provider<Aws> {
     let package = Package { name: "eks-native", version: env!("CARGO_PKG_VERSION"), metadata };
-    let modules = [autoscaling::register, ec2::register, eks::register, iam::register, functions::register];
+    let modules =
+        [autoscaling::register, ec2::register, eks::register, iam::register, functions::register, components::register];
     modules.into_iter().fold(Provider::new(package), |provider, register| register(provider))
 }
 

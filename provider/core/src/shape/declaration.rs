@@ -57,6 +57,11 @@ impl<P: Shaped, T: Shaped> Declaration<P, T> {
         self.with(|p| p.shape.element_mut().format = Some(format))
     }
 
+    /// A second spelling of a collection as a whole.
+    pub fn spelled(self, format: Format) -> Self {
+        self.with(|p| p.shape.format = Some(format))
+    }
+
     /// The form of a map's keys.
     pub fn keys(self, format: Format) -> Self {
         self.with(|p| {

@@ -1,5 +1,6 @@
 //! The configured connection to one account and region.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use aws_config::SdkConfig;
@@ -8,7 +9,7 @@ use provider_core::shape::Shape;
 use provider_core::{Client, Draft, Error, Findings, Place, Result, Value};
 use tokio::sync::OnceCell;
 
-use super::config::Config;
+use super::config::{AssumeRoleFields, Config, ConfigFields};
 use super::error::causes;
 use super::new_clusters::NewClusters;
 use super::tags::TagPolicy;
@@ -19,12 +20,36 @@ use super::{Arn, Context, call, credentials, present};
 pub struct Aws {
     sdk: SdkConfig,
     pub region: String,
+    pub explicit: Explicit,
     pub tags: TagPolicy,
     pub turns: Turns,
     pub new_clusters: NewClusters,
     allowed_accounts: Vec<String>,
     caller: OnceCell<Caller>,
     clients: Clients,
+}
+
+/// What the provider's own settings say of whom and where it acts as. The environment has no part in it.
+pub struct Explicit {
+    has_region: bool,
+    has_keys: bool,
+    /// Text or null, and secret if the setting is.
+    pub profile: Value,
+    /// The last role that is assumed, in the same form.
+    pub role_arn: Value,
+}
+
+impl Explicit {
+    fn of(config: &Draft<Config>) -> Result<Self> {
+        let role = config.assume_roles().items()?.pop().map(|role| role.role_arn());
+        let has_keys = config.access_key().is_given() || config.assume_role_with_web_identity().is_given();
+        Ok(Self {
+            has_region: config.region().is_given(),
+            has_keys,
+            profile: config.profile().into(),
+            role_arn: role.into(),
+        })
+    }
 }
 
 /// Whose credentials are in use.
@@ -103,6 +128,7 @@ impl Client for Aws {
         Ok(Self {
             sdk,
             region,
+            explicit: Explicit::of(&draft)?,
             tags: TagPolicy::new(&draft)?,
             turns: Turns::default(),
             new_clusters: NewClusters::default(),
@@ -115,6 +141,23 @@ impl Client for Aws {
     async fn place(cx: &Context) -> Result<Place> {
         let account = Self::caller(cx).await?.account.clone();
         Ok(Place::from([("account".into(), account), ("region".into(), cx.region.clone())]))
+    }
+
+    /// A program that comes from pulumi-eks has its region and profile under `aws:`, which does not reach this provider.
+    fn check_stack(&self, settings: &BTreeMap<String, String>) -> Result<()> {
+        let Explicit { has_region, has_keys, profile, .. } = &self.explicit;
+        let ambient_profile = std::env::var("AWS_PROFILE").unwrap_or("default".into());
+        let implicit =
+            [("region", !has_region, &self.region), ("profile", profile.is_null() && !has_keys, &ambient_profile)];
+        for (setting, _, ours) in implicit.into_iter().filter(|(_, is_implicit, _)| *is_implicit) {
+            if let Some(theirs) = settings.get(&format!("aws:{setting}")).filter(|theirs| *theirs != ours) {
+                let message = format!("the stack sets aws:{setting} to {theirs}, but eks-native would use {ours}");
+                return Err(
+                    Error::new(message).advise(format!("Run `pulumi config set eks-native:{setting} {theirs}`"))
+                );
+            }
+        }
+        Ok(())
     }
 
     fn complete_inputs(&self, shape: &Shape, inputs: &mut Value, findings: &mut Findings) {

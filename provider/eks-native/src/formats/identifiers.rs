@@ -21,6 +21,7 @@ pub const EKS_NAME: Format =
     Format::pattern(r"[0-9A-Za-z][\w-]*", "a name of letters, digits, - and _ that begins with a letter or digit");
 pub const CLUSTER_NAME: Format = EKS_NAME.at_most(100);
 
+pub const VPC_ID: Format = Format::pattern(r"vpc-[0-9a-z]+", "a VPC's ID, such as vpc-0123456789abcdef0");
 pub const SUBNET_ID: Format = Format::pattern(r"subnet-[0-9a-z]+", "a subnet's ID, such as subnet-0123456789abcdef0");
 pub const SECURITY_GROUP_ID: Format =
     Format::pattern(r"sg-[0-9a-z]+", "a security group's ID, such as sg-0123456789abcdef0");

@@ -21,6 +21,20 @@ pub fn document(text: &str) -> Result<serde_json::Value, String> {
     })
 }
 
+/// Lays `over` on `base`: objects are merged key by key, and anything else is replaced. A null takes a key out.
+pub fn merge(base: &mut serde_json::Value, over: serde_json::Value) {
+    let serde_json::Value::Object(entries) = over else { return *base = over };
+    if !base.is_object() {
+        *base = serde_json::Map::new().into();
+    }
+    for (key, value) in entries {
+        match (base.as_object_mut(), value.is_null()) {
+            (Some(base), true) => drop(base.remove(&key)),
+            _ => merge(&mut base[key], value),
+        }
+    }
+}
+
 fn yaml(text: &str) -> Result<serde_json::Value, serde_norway::Error> {
     let mut document: serde_norway::Value = serde_norway::from_str(text)?;
     document.apply_merge()?;

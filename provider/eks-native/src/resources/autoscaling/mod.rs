@@ -2,10 +2,11 @@
 
 mod group;
 
+pub use group::Group;
 use provider_core::Provider;
 
 use crate::aws::Aws;
 
 pub fn register(provider: Provider<Aws>) -> Provider<Aws> {
-    provider.resource::<group::Group>()
+    provider.resource::<Group>()
 }

@@ -2,25 +2,30 @@
 
 pub mod instance_requirements;
 mod key_pair;
-mod launch_template;
+pub mod launch_template;
 mod placement_group;
 mod security_group;
 mod security_group_rule;
 pub mod tags;
 
 use aws_sdk_ec2::types::Filter;
+pub use key_pair::KeyPair;
+pub use launch_template::LaunchTemplate;
 pub use launch_template::{IMAGE_ID, PRICE};
+pub use placement_group::PlacementGroup;
 use provider_core::{Provider, Result};
+pub use security_group::SecurityGroup;
+pub use security_group_rule::SecurityGroupRule;
 
 use crate::aws::{Aws, Context};
 
 pub fn register(provider: Provider<Aws>) -> Provider<Aws> {
     provider
-        .resource::<key_pair::KeyPair>()
-        .resource::<launch_template::LaunchTemplate>()
-        .resource::<placement_group::PlacementGroup>()
-        .resource::<security_group::SecurityGroup>()
-        .resource::<security_group_rule::SecurityGroupRule>()
+        .resource::<KeyPair>()
+        .resource::<LaunchTemplate>()
+        .resource::<PlacementGroup>()
+        .resource::<SecurityGroup>()
+        .resource::<SecurityGroupRule>()
 }
 
 /// The ARN of one of the caller's objects, for the kinds whose ARN EC2 does not report.
@@ -29,6 +34,6 @@ async fn arn(cx: &Context, kind: &str, id: &str) -> Result<String> {
     Ok(format!("arn:{}:ec2:{}:{}:{kind}/{id}", caller.partition, cx.region, caller.account))
 }
 
-fn filter(name: &str, value: &str) -> Filter {
+pub fn filter(name: &str, value: &str) -> Filter {
     Filter::builder().name(name).values(value).build()
 }

@@ -6,12 +6,12 @@ use provider_core::{Format, Resource, Result, Shaped, Timeouts, Update};
 use super::security_group_rule::{self as rule, DESCRIPTION};
 use super::{arn, filter, tags};
 use crate::aws::{Aws, Context, Outcome, TAG_KEY, TAG_VALUE, Tags, call, list, present};
+use crate::formats::VPC_ID;
 
 const NAME: Format = Format::read_by(|name| match DESCRIPTION.read(name)? {
     name if name.to_lowercase().starts_with("sg-") => Err("a name that does not begin with sg-".into()),
     name => Ok(name),
 });
-const VPC_ID: Format = Format::pattern(r"vpc-[0-9a-z]+", "a VPC's ID, such as vpc-0123456789abcdef0");
 
 /// The tag that the VPC CNI puts on each network interface that it makes for a node.
 const MADE_BY_CNI: &str = "node.k8s.amazonaws.com/instance_id";

@@ -9,7 +9,7 @@ use super::{creator, id};
 use crate::aws::{Aws, Context, FromAws, Outcome, ToAws, call, list, mirror, timestamp};
 use crate::formats::CLUSTER_NAME;
 
-const ACCESS_POLICY_ARN: Format = Format::pattern(
+pub const ACCESS_POLICY_ARN: Format = Format::pattern(
     r"arn:aws[a-z-]*:eks::aws:cluster-access-policy/[\w-]+",
     "the ARN of an EKS access policy (not an IAM one), such as arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy",
 );
@@ -40,7 +40,7 @@ pub struct AccessPolicyAssociation {
 /// Where in a cluster an access policy applies.
 #[derive(Shaped, Default, PartialEq)]
 #[shape(rule = namespaces_fit_the_type)]
-struct AccessScope {
+pub struct AccessScope {
     /// `cluster` for everywhere, or `namespace` for those listed.
     #[property(one_of("AccessScopeType", sdk::AccessScopeType::values()))]
     r#type: String,

@@ -47,7 +47,7 @@ pub struct FargateProfile {
 
 /// A choice of pods. `*` and `?` are wildcards throughout.
 #[derive(Shaped, Default, PartialEq)]
-struct Selector {
+pub struct Selector {
     /// The pods' namespace.
     #[property(format = NAMESPACE_PATTERN)]
     namespace: String,

@@ -1,34 +1,43 @@
 //! Resources of Amazon EKS.
 
-mod access_entry;
-mod access_policy_association;
+pub mod access_entry;
+pub mod access_policy_association;
 pub mod addon;
 mod capability;
 pub mod cluster;
 mod creator;
-mod fargate_profile;
+pub mod fargate_profile;
 mod id;
 mod identity_provider_config;
 mod kubernetes_names;
-mod node_group;
+pub mod node_group;
 mod pod_identity_association;
 mod status;
 mod tags;
 mod updates;
 
+pub use access_entry::AccessEntry;
+pub use access_policy_association::AccessPolicyAssociation;
+pub use addon::Addon;
+pub use capability::Capability;
+pub use cluster::Cluster;
+pub use fargate_profile::FargateProfile;
+pub use identity_provider_config::IdentityProviderConfig;
+pub use node_group::NodeGroup;
+pub use pod_identity_association::PodIdentityAssociation;
 use provider_core::Provider;
 
 use crate::aws::Aws;
 
 pub fn register(provider: Provider<Aws>) -> Provider<Aws> {
     provider
-        .resource::<access_entry::AccessEntry>()
-        .resource::<access_policy_association::AccessPolicyAssociation>()
-        .resource::<addon::Addon>()
-        .resource::<capability::Capability>()
-        .resource::<cluster::Cluster>()
-        .resource::<fargate_profile::FargateProfile>()
-        .resource::<identity_provider_config::IdentityProviderConfig>()
-        .resource::<node_group::NodeGroup>()
-        .resource::<pod_identity_association::PodIdentityAssociation>()
+        .resource::<AccessEntry>()
+        .resource::<AccessPolicyAssociation>()
+        .resource::<Addon>()
+        .resource::<Capability>()
+        .resource::<Cluster>()
+        .resource::<FargateProfile>()
+        .resource::<IdentityProviderConfig>()
+        .resource::<NodeGroup>()
+        .resource::<PodIdentityAssociation>()
 }

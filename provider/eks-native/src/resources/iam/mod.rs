@@ -6,14 +6,18 @@ mod role;
 mod role_policy_attachment;
 mod tags;
 
+pub use instance_profile::InstanceProfile;
+pub use open_id_connect_provider::OpenIdConnectProvider;
 use provider_core::Provider;
+pub use role::Role;
+pub use role_policy_attachment::RolePolicyAttachment;
 
 use crate::aws::Aws;
 
 pub fn register(provider: Provider<Aws>) -> Provider<Aws> {
     provider
-        .resource::<instance_profile::InstanceProfile>()
-        .resource::<open_id_connect_provider::OpenIdConnectProvider>()
-        .resource::<role::Role>()
-        .resource::<role_policy_attachment::RolePolicyAttachment>()
+        .resource::<InstanceProfile>()
+        .resource::<OpenIdConnectProvider>()
+        .resource::<Role>()
+        .resource::<RolePolicyAttachment>()
 }

@@ -8,9 +8,10 @@ mod shape;
 mod spellings;
 
 use aws_sdk_ec2::types as sdk;
+pub use options::{MetadataOptions, TagSpecification};
 use provider_core::{Error, Resource, Result, Rule, Update};
 pub use shape::LaunchTemplate;
-pub use spellings::{IMAGE_ID, PRICE};
+pub use spellings::{IMAGE_ID, PRICE, REVISION};
 
 use super::{arn, tags};
 use crate::aws::{Aws, Context, Outcome, call, idempotency_token, list, present};

@@ -6,7 +6,7 @@ use crate::aws::{Arn, TAG_KEY, TAG_VALUE, Tags};
 use crate::formats::CLUSTER_NAME;
 
 pub const STANDARD: &str = "STANDARD";
-const TYPES: [&str; 7] =
+pub const ENTRY_TYPES: [&str; 7] =
     [STANDARD, "EC2_LINUX", "EC2_WINDOWS", "FARGATE_LINUX", "EC2", "HYBRID_LINUX", "HYPERPOD_LINUX"];
 
 pub const PRINCIPAL_ARN: Format = Format::pattern(
@@ -15,9 +15,9 @@ pub const PRINCIPAL_ARN: Format = Format::pattern(
      pass its `.arn`)",
 );
 
-const USER_NAME: Format = Format::read_by(|text| unreserved(text, &["system:", "eks:", "aws:", "amazon:", "iam:"]))
+pub const USER_NAME: Format = Format::read_by(|text| unreserved(text, &["system:", "eks:", "aws:", "amazon:", "iam:"]))
     .compared_by(|wanted, actual| wanted.is_empty() && looks_generated(actual));
-const GROUP: Format = Format::read_by(|text| unreserved(text, &["system:"]));
+pub const GROUP: Format = Format::read_by(|text| unreserved(text, &["system:"]));
 
 const FOR_NODES: &str = "on an entry for nodes";
 
@@ -37,7 +37,7 @@ pub struct AccessEntry {
     pub principal_arn: String,
     /// `STANDARD` for people and programs, or the kind of node that has the role. A change makes the entry anew, with
     /// the same policies, and the principal has no access for a moment.
-    #[property(default = STANDARD, deliberate, one_of("AccessEntryType", &TYPES))]
+    #[property(default = STANDARD, deliberate, one_of("AccessEntryType", &ENTRY_TYPES))]
     pub r#type: String,
     /// The name under which Kubernetes knows the principal. Without one, EKS derives it from the ARN.
     #[property(filled, format = USER_NAME, ignored_if(is_for_nodes, FOR_NODES))]

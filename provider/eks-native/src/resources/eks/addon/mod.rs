@@ -10,8 +10,7 @@ use aws_sdk_eks::types as sdk;
 use catalog::Catalog;
 use futures::future::try_join_all;
 use provider_core::{Error, Resource, Result, Review, Timeouts, Update, Verdict};
-use shape::PodIdentity;
-pub use shape::{ADDON_NAME, Addon};
+pub use shape::{ADDON_NAME, ADDON_VERSION, Addon, PodIdentity};
 
 use super::status::{self, Status, status_of};
 use super::updates::Subject;

@@ -9,7 +9,7 @@ use crate::formats::{CLUSTER_NAME, KUBERNETES_VERSION, ROLE_ARN};
 use crate::resources::eks::kubernetes_names::{NAMESPACE, SERVICE_ACCOUNT};
 
 pub const ADDON_NAME: Format = Format::pattern(r"[0-9A-Za-z][\w.-]*", "an add-on's name, such as vpc-cni");
-const VERSION: Format = Format::pattern(
+pub const ADDON_VERSION: Format = Format::pattern(
     r"v?\d[\w.+-]*",
     "an add-on's version, such as v1.20.4-eksbuild.1 (for the newest, leave it out and set mostRecent)",
 );
@@ -24,7 +24,7 @@ pub struct Addon {
     #[property(identity, format = ADDON_NAME)]
     pub addon_name: String,
     /// The version to pin. Without one, a version is chosen at creation and held until `kubernetesVersion` changes.
-    #[property(server_chosen, filled, deliberate, format = VERSION)]
+    #[property(server_chosen, filled, deliberate, format = ADDON_VERSION)]
     pub addon_version: Option<String>,
     /// Give it the cluster's `version`, and an add-on that is not pinned moves to the default version for the new
     /// Kubernetes after each upgrade. It never moves back from a version that still works there.

@@ -16,7 +16,7 @@ pub const AUTHENTICATION_MODES: [&str; 3] = ["CONFIG_MAP", "API_AND_CONFIG_MAP",
 const HOW_TO_TURN_OFF: &str = "To turn Auto Mode off, set `enabled` to false in computeConfig, \
     storageConfig.blockStorage and kubernetesNetworkConfig.elasticLoadBalancing";
 
-const SERVICE_CIDR: Format = Format::read_by(|text| {
+pub const SERVICE_CIDR: Format = Format::read_by(|text| {
     let block = ipv4_block(text)?;
     let usable =
         (12..=24).contains(&block.prefix_len()) && block.network().is_private() && block.broadcast().is_private();
@@ -24,7 +24,7 @@ const SERVICE_CIDR: Format = Format::read_by(|text| {
     usable.then(|| block.to_string()).ok_or(expected.into())
 });
 
-const KEY_ARN: Format = Format::pattern(
+pub const KEY_ARN: Format = Format::pattern(
     r"arn:aws[a-z-]*:kms:[a-z0-9-]+:\d{12}:(key|alias)/\S+",
     "the ARN of a KMS key or alias, such as arn:aws:kms:us-west-2:123456789012:key/ID (from a resource, pass its `.arn`)",
 )

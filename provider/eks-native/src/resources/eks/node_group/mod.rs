@@ -5,6 +5,7 @@ mod rules;
 pub mod shape;
 
 use aws_sdk_autoscaling::types::Tag;
+use aws_sdk_ec2::types::Filter;
 use aws_sdk_eks::types as sdk;
 use provider_core::{Edit, Error, Resource, Result, Review, Rule, Timeouts, Update, Verdict};
 pub use shape::NodeGroup;
@@ -14,6 +15,9 @@ use super::updates::Subject;
 use super::{id, tags};
 use crate::aws::{self, Aws, AwsError, Context, Outcome, TagChanges, call, idempotency_token};
 use crate::resources::ec2;
+
+/// The states of an instance that is worth tagging.
+const ALIVE: [&str; 4] = ["pending", "running", "stopping", "stopped"];
 
 impl Resource for NodeGroup {
     type Client = Aws;
@@ -157,15 +161,9 @@ async fn tag_instances(cx: &Context, group: &str, changes: &TagChanges) -> Resul
         call!(cx, autoscaling.create_or_update_tags().set_tags(Some(tags.collect())))?;
     }
 
-    let filter = |name, values: &[&str]| {
-        aws_sdk_ec2::types::Filter::builder()
-            .name(name)
-            .set_values(Some(values.iter().map(|v| v.to_string()).collect()))
-            .build()
-    };
-    let request = (cx.ec2().describe_instances())
-        .filters(filter("tag:aws:autoscaling:groupName", &[group]))
-        .filters(filter("instance-state-name", &["pending", "running", "stopping", "stopped"]));
+    let request = (cx.ec2().describe_instances()).filters(ec2::filter("tag:aws:autoscaling:groupName", group)).filters(
+        Filter::builder().name("instance-state-name").set_values(Some(ALIVE.map(String::from).into())).build(),
+    );
     for instance in aws::list!(cx, request)?.iter().flat_map(|reservation| reservation.instances()) {
         // A volume that outlives its node belongs to a workload.
         let disks = instance.block_device_mappings().iter().filter_map(|mapping| mapping.ebs());

@@ -6,6 +6,7 @@ use provider_core::{Format, Shaped};
 use super::rules;
 use crate::aws::{TAG_KEY, TAG_VALUE, Tags};
 use crate::formats::*;
+use crate::resources::ec2;
 
 pub const NAME: Format = EKS_NAME.at_most(63);
 pub const RELEASE_VERSION: Format = Format::pattern(r"[\w.-]+", "an image release such as 1.34.1-20251120");
@@ -73,8 +74,8 @@ pub struct NodeGroup {
     /// The release of the image. Changing it rolls the nodes. A new group or version gets the newest.
     #[property(server_chosen, filled, deliberate, format = RELEASE_VERSION)]
     pub release_version: Option<String>,
-    /// Any text. Changing it rolls the nodes to the newest release of their image.
-    #[property(remembered, conflicts = "releaseVersion")]
+    /// Any text or number. Changing it rolls the nodes to the newest release of their image.
+    #[property(remembered, format = ec2::launch_template::REVISION, conflicts = "releaseVersion")]
     pub image_revision: Option<String>,
     /// Kubernetes labels for the nodes.
     #[property(keys = LABEL_KEY, format = LABEL_VALUE)]

@@ -1,0 +1,163 @@
+//! The cluster resource, and what must exist before it: its network, its role and its security group.
+
+use futures::future::{OptionFuture, try_join_all};
+use provider_core::component::{Handle, Output};
+use provider_core::{Result, Value, computed, object};
+
+use super::Builder;
+use super::inputs::*;
+use crate::aws::Aws;
+use crate::components::roles::{Purpose, Role, aws_policy};
+use crate::components::security_groups::{given_group, internet_egress, register_rules};
+use crate::components::{network, tags};
+use crate::resources::ec2::SecurityGroup;
+use crate::resources::{eks, iam};
+
+const AUTO_MODE_POLICIES: [&str; 4] = [
+    "AmazonEKSComputePolicy",
+    "AmazonEKSBlockStoragePolicy",
+    "AmazonEKSLoadBalancingPolicy",
+    "AmazonEKSNetworkingPolicy",
+];
+
+pub struct ControlPlane {
+    pub cluster: Handle,
+    pub role: Role,
+    pub security_group: Option<Handle>,
+    pub auto_mode_role: Option<Role>,
+    pub vpc_id: Output<String>,
+    pub subnet_ids: Output<Vec<String>>,
+}
+
+impl Builder<'_> {
+    pub(super) async fn control_plane(&self) -> Result<ControlPlane> {
+        let Self { site, inputs, layout, .. } = self;
+        let network = async {
+            let (vpc_id, subnet_ids) = self.network().await?;
+            Ok((self.control_plane_group(&vpc_id).await?, vpc_id, subnet_ids))
+        };
+        let node_role = layout.auto_mode_role.then(|| self.roles.make("nodeRole", Purpose::AutoModeNode));
+        let node_role = async { OptionFuture::from(node_role).await.transpose() };
+        let ((role, policies), (security_group, vpc_id, subnet_ids), auto_mode_role) =
+            tokio::try_join!(self.control_plane_role(), network, node_role)?;
+
+        let (name, key) = (format!("{}-eksCluster", site.name()), inputs.encryption_config_key_arn());
+        let switch = |on: bool| object! {"enabled": on};
+        let cluster = object! {
+            "name": inputs.name(),
+            "roleArn": &role.arn,
+            "version": inputs.version(),
+            "vpcConfig": object! {
+                "subnetIds": &subnet_ids,
+                "securityGroupIds": security_group.as_ref().map(|group| vec![group.id()]),
+                "endpointPublicAccess": inputs.endpoint_public_access(),
+                "endpointPrivateAccess": inputs.endpoint_private_access(),
+                "publicAccessCidrs": inputs.public_access_cidrs(),
+            },
+            "kubernetesNetworkConfig": object! {
+                "ipFamily": inputs.ip_family(),
+                "serviceIpv4Cidr": inputs.kubernetes_service_ip_address_range(),
+                "elasticLoadBalancing": layout.auto_mode.map(switch),
+            },
+            "computeConfig": layout.auto_mode.map(|on| if on { self.compute(auto_mode_role.as_ref()) } else { switch(false) }),
+            "storageConfig": layout.auto_mode.map(|on| object! {"blockStorage": switch(on)}),
+            "accessConfig": object! {"authenticationMode": inputs.authentication_mode()},
+            "initialAuthenticationMode": "API",
+            "bootstrapSelfManagedAddons": inputs.bootstrap_self_managed_addons(),
+            "enabledClusterLogTypes": inputs.enabled_cluster_log_types(),
+            "encryptionConfig": key.is_given().then(|| object! {"provider": object! {"keyArn": key}}),
+            "upgradePolicy": inputs.upgrade_policy(),
+            "deletionProtection": inputs.deletion_protection(),
+            "allowReplacement": inputs.allow_replacement(),
+            "allowRollback": inputs.allow_rollback(),
+            "tags": tags::merged([tags::name(name), inputs.tags().into(), inputs.cluster_tags().into()]),
+        };
+        let child = site.child::<eks::Cluster>("eksCluster", cluster).after(&policies);
+        let cluster = child.tripped_by("eks:index:Cluster", "aws:eks/cluster:Cluster").await?;
+
+        // Going on would delete the roles and policies that Auto Mode is running on.
+        if layout.auto_mode.is_none() && cluster.output::<bool>("computeConfig.enabled").peek() == Ok(true) {
+            let advice = "Put it back to keep Auto Mode, or set `enabled` to false in it to terminate its nodes";
+            return Err(inputs.auto_mode().error("is left out, but the cluster has Auto Mode on").advise(advice));
+        }
+        Ok(ControlPlane { cluster, role, security_group, auto_mode_role, vpc_id, subnet_ids })
+    }
+
+    fn compute(&self, made_role: Option<&Role>) -> Value {
+        let given = self.inputs.auto_mode().typed::<AutoMode>().compute_config();
+        let role = given.node_role_arn().value().or(made_role.map(|role| &role.arn));
+        let pools = given.node_pools().value().or(if role.is_null() {
+            Value::array([])
+        } else {
+            ["general-purpose", "system"].into()
+        });
+        // EKS takes a role only along with a pool. One that was made is then there for the user's own pools.
+        let is_idle = pools.is_blank() && made_role.is_some();
+        object! {"enabled": true, "nodePools": pools, "nodeRoleArn": (!is_idle).then_some(role)}
+    }
+
+    /// The VPC and the subnets. Each follows from the other, and both from the default VPC.
+    async fn network(&self) -> Result<(Output<String>, Output<Vec<String>>)> {
+        let Self { site, inputs, .. } = self;
+        let lists = [inputs.subnet_ids(), inputs.public_subnet_ids(), inputs.private_subnet_ids()];
+        if lists.iter().all(|list| !list.is_given()) {
+            let vpc = computed!(|sources| match sources.get(&inputs.vpc_id())? {
+                Some(given) => given,
+                None => network::default_vpc(site).await?,
+            })?;
+            let subnets = computed!(|sources| network::usable_subnets(site, &sources.get(&vpc)?).await?)?;
+            return Ok((vpc, subnets));
+        }
+        let subnets =
+            computed!(|sources| lists.iter().map(|list| sources.get(list)).collect::<Result<Vec<_>, _>>()?.concat())?;
+        let theirs = computed!(|sources| {
+            let found =
+                network::describe_subnets(site, &sources.get(&subnets)?).await?.pop().and_then(|subnet| subnet.vpc_id);
+            let is_another = inputs.vpc_id().get().is_ok_and(|given| given.is_some() && given != found);
+            inputs.vpc_id().fail_if(is_another, "is not the VPC that the subnets are in")?;
+            found
+        })?;
+        Ok((Output::new(inputs.vpc_id().value().or(theirs)), subnets))
+    }
+
+    /// Auto Mode's policies are resources of their own, so that they are detached only after it has been turned off.
+    async fn control_plane_role(&self) -> Result<(Role, Vec<Handle>)> {
+        let Self { site, inputs, .. } = self;
+        if inputs.service_role().is_given() {
+            return Ok((Role::given(site, "givenServiceRole", inputs.service_role().into()).await?, Vec::new()));
+        }
+        let role = self.roles.make("eksRole", Purpose::ControlPlane).await?;
+        let partition = &Aws::caller(site).await?.partition;
+        let attachments = AUTO_MODE_POLICIES.iter().filter(|_| self.layout.auto_mode == Some(true)).map(|policy| {
+            let attachment =
+                object! {"role": role.handle.output::<String>("name"), "policyArn": aws_policy(partition, policy)};
+            site.child::<iam::RolePolicyAttachment>(&format!("eksRole-{policy}"), attachment).into_future()
+        });
+        let attachments = try_join_all(attachments.collect::<Vec<_>>()).await?;
+        Ok((role, attachments))
+    }
+
+    async fn control_plane_group(&self, vpc_id: &Output<String>) -> Result<Option<Handle>> {
+        let Self { site, inputs, .. } = self;
+        if inputs.cluster_security_group().is_given() {
+            return given_group(site, "givenClusterSecurityGroup", inputs.cluster_security_group().into())
+                .await
+                .map(Some);
+        }
+        if !self.layout.security_groups {
+            return Ok(None);
+        }
+        let own_tags = tags::merged([inputs.tags().into(), inputs.cluster_security_group_tags().into()]);
+        let group = object! {
+            "description": "Control plane of an EKS cluster",
+            "vpcId": vpc_id,
+            "revokeRulesOnDelete": true,
+            "tags": tags::merged([tags::name(format!("{}-eksClusterSecurityGroup", site.name())), own_tags.clone()]),
+        };
+        let group = site.child::<SecurityGroup>("eksClusterSecurityGroup", group).await?;
+        let names = ["eksClusterInternetEgressRule", "eksClusterInternetIpv6EgressRule"];
+        let rules = names.into_iter().zip(internet_egress(&group.id().into(), &self.roles.ip_family)).collect();
+        register_rules(site, rules, &own_tags).await?;
+        Ok(Some(group))
+    }
+}

@@ -1,0 +1,107 @@
+//! Which children a cluster has. All of it must be known in a preview, and is settled before any child is registered.
+
+use provider_core::{Draft, NotYetKnown, Result, Value};
+
+use super::inputs::*;
+use crate::components::self_managed::given_profile;
+
+/// The top-level inputs that stand for one of `nodeGroupOptions`.
+pub const SHORTHANDS: [(&str, &str); 14] = [
+    ("instanceType", "instanceType"),
+    ("minSize", "minSize"),
+    ("maxSize", "maxSize"),
+    ("desiredCapacity", "desiredCapacity"),
+    ("gpu", "gpu"),
+    ("nodeAmiId", "amiId"),
+    ("imageRevision", "imageRevision"),
+    ("instanceProfileName", "instanceProfileName"),
+    ("nodeSubnetIds", "nodeSubnetIds"),
+    ("nodeAssociatePublicIpAddress", "nodeAssociatePublicIpAddress"),
+    ("nodePublicKey", "nodePublicKey"),
+    ("nodeRootVolumeSize", "nodeRootVolumeSize"),
+    ("nodeRootVolumeEncrypted", "nodeRootVolumeEncrypted"),
+    ("nodeUserData", "nodeUserData"),
+];
+
+pub struct Layout {
+    /// Nothing if the program does not mention it.
+    pub auto_mode: Option<bool>,
+    pub auto_mode_role: bool,
+    pub fargate: bool,
+    pub default_nodes: bool,
+    pub security_groups: bool,
+    pub instance_role: bool,
+    pub oidc_provider: bool,
+    pub vpc_cni: bool,
+    pub kube_proxy: bool,
+    pub coredns: bool,
+    /// `nodeGroupOptions`, with the shorthands in it.
+    pub node_options: Value,
+}
+
+impl Layout {
+    pub fn of(cluster: &Draft<Cluster>) -> Result<Self> {
+        let auto_mode = cluster.auto_mode().deciding(Draft::given)?;
+        let is_auto = auto_mode.as_ref().map(|mode| mode.enabled().deciding(Draft::get)).transpose()?;
+        let on = is_auto == Some(true);
+        let auto_mode_role = match auto_mode.filter(|_| on) {
+            Some(mode) => mode
+                .create_node_role()
+                .deciding(Draft::get)?
+                .unwrap_or(!mode.compute_config().node_role_arn().is_given()),
+            None => false,
+        };
+        let fargate = cluster.fargate().deciding(is_on)?;
+        let default_nodes = !cluster.skip_default_node_group().deciding(Draft::get)? && !on && !fargate;
+
+        cluster.node_group_options().deciding(Draft::is_set)?;
+        let mut node_options = cluster.node_group_options().value();
+        for (short, option) in SHORTHANDS {
+            node_options.set(option, node_options.at(option).clone().or(cluster.field::<Value>(short, None)));
+        }
+        let has_role =
+            cluster.instance_role().is_given() || !cluster.instance_roles().deciding(Draft::items)?.is_empty();
+        let needs_role = default_nodes && !has_role && given_profile(&Draft::root(&node_options)).is_null();
+        for (_, entry) in cluster.access_entries().deciding(Draft::entries)? {
+            entry.deciding(Draft::is_set)?;
+            entry.access_policies().deciding(Draft::entries)?;
+        }
+
+        let addon = |options: Draft<AddonOptions>, usual: bool| {
+            Ok::<_, provider_core::Error>(
+                options.enabled().deciding(Draft::get)?.unwrap_or(usual || options.is_given()),
+            )
+        };
+        let keeps_unmanaged_cni = cluster.use_default_vpc_cni().deciding(Draft::get)?;
+        Ok(Self {
+            auto_mode: is_auto,
+            auto_mode_role,
+            fargate,
+            default_nodes,
+            security_groups: !cluster.skip_default_security_groups().deciding(Draft::get)?.unwrap_or(on),
+            instance_role: cluster.create_instance_role().deciding(Draft::get)?.unwrap_or(needs_role),
+            oidc_provider: cluster.create_oidc_provider().deciding(Draft::get)?,
+            vpc_cni: !keeps_unmanaged_cni.unwrap_or(on && !cluster.vpc_cni_options().is_given()),
+            kube_proxy: addon(cluster.kube_proxy_addon_options().options(), !on)?,
+            coredns: addon(cluster.coredns_addon_options().options(), default_nodes || fargate)?,
+            node_options,
+        })
+    }
+}
+
+/// An empty profile turns Fargate on too.
+fn is_on(fargate: &Draft<Option<Fargate>>) -> Result<bool, NotYetKnown> {
+    fargate.is_set().map(|_| !fargate.value().is_null())
+}
+
+pub fn is_auto_mode(cluster: &Draft<Cluster>) -> Result<bool, NotYetKnown> {
+    cluster.auto_mode().given()?.map_or(Ok(false), |mode| mode.enabled().get())
+}
+
+pub fn has_default_nodes(cluster: &Draft<Cluster>) -> Result<bool, NotYetKnown> {
+    Ok(!cluster.skip_default_node_group().get()? && !is_auto_mode(cluster)? && !is_on(&cluster.fargate())?)
+}
+
+pub fn has_default_security_groups(cluster: &Draft<Cluster>) -> Result<bool, NotYetKnown> {
+    Ok(!cluster.skip_default_security_groups().get()?.unwrap_or(is_auto_mode(cluster)?))
+}

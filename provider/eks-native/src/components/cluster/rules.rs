@@ -1,0 +1,107 @@
+//! What `Cluster` asks of its inputs together. Most of these refuse an input that would otherwise have no effect.
+
+use provider_core::{Draft, Value, Verdict};
+
+use super::inputs::*;
+use super::layout::{self, SHORTHANDS};
+use crate::components::machine::none_set;
+use crate::components::self_managed::given_profile;
+
+/// The node options that have a use without default nodes: other node groups get the profile and reach the group.
+const OUTLIVE_THE_NODES: [&str; 6] = [
+    "instanceProfile",
+    "instanceProfileName",
+    "nodeSecurityGroup",
+    "nodeSecurityGroupId",
+    "clusterIngressRule",
+    "clusterIngressRuleId",
+];
+
+pub fn node_inputs_are_given_once(cluster: &Draft<Cluster>) -> Verdict {
+    let options = cluster.node_group_options();
+    SHORTHANDS.iter().filter(|(_, option)| options.field::<Value>(option, None).is_set() == Ok(true)).try_for_each(
+        |(short, option)| none_set(cluster, &[short], &format!("is set in nodeGroupOptions.{option} too; keep one")),
+    )
+}
+
+pub fn node_inputs_have_nodes(cluster: &Draft<Cluster>) -> Verdict {
+    if layout::has_default_nodes(cluster)? {
+        return Ok(());
+    }
+    let reason = "is for the default node group, and with skipDefaultNodeGroup, autoMode or fargate there is none. \
+        Set it on a node group of your own";
+    let shorthands: Vec<_> =
+        SHORTHANDS.iter().map(|(short, _)| *short).filter(|name| !OUTLIVE_THE_NODES.contains(name)).collect();
+    none_set(cluster, &shorthands, reason)?;
+    let options = cluster.node_group_options().value().into_entries();
+    let idle: Vec<_> = options.keys().map(String::as_str).filter(|name| !OUTLIVE_THE_NODES.contains(name)).collect();
+    none_set(&cluster.node_group_options(), &idle, reason)
+}
+
+pub fn access_needs_api(cluster: &Draft<Cluster>) -> Verdict {
+    let mode = cluster.authentication_mode();
+    if mode.get()?.as_deref() != Some("CONFIG_MAP") {
+        return Ok(());
+    }
+    let needed = |what| format!("must be API or API_AND_CONFIG_MAP for {what}");
+    mode.fail_if(cluster.access_entries().is_set()?, needed("accessEntries"))?;
+    mode.fail_if(layout::is_auto_mode(cluster)?, needed("Auto Mode"))?;
+    mode.fail_if(
+        layout::has_default_nodes(cluster)?,
+        needed("the default nodes, since this provider does not write aws-auth"),
+    )
+}
+
+pub fn public_cidrs_need_public_access(cluster: &Draft<Cluster>) -> Verdict {
+    let idle = cluster.public_access_cidrs().is_set()? && !cluster.endpoint_public_access().get()?;
+    cluster.public_access_cidrs().fail_if(idle, "has no effect while endpointPublicAccess is false")
+}
+
+pub fn tags_have_a_group(cluster: &Draft<Cluster>) -> Verdict {
+    let idle = cluster.cluster_security_group_tags().is_set()? && !layout::has_default_security_groups(cluster)?;
+    cluster
+        .cluster_security_group_tags()
+        .fail_if(idle, "is for a group that is not made; set skipDefaultSecurityGroups to false")
+}
+
+pub fn cni_is_ours(cluster: &Draft<Cluster>) -> Verdict {
+    let idle = cluster.vpc_cni_options().is_set()? && cluster.use_default_vpc_cni().get()? == Some(true);
+    cluster.vpc_cni_options().fail_if(idle, "has no effect while useDefaultVpcCni is true")
+}
+
+pub fn instance_role_is_made_or_given(cluster: &Draft<Cluster>) -> Verdict {
+    let create = cluster.create_instance_role();
+    let has_profile =
+        cluster.instance_profile_name().is_given() || !given_profile(&cluster.node_group_options()).is_null();
+    let has_role = cluster.instance_role().is_given() || cluster.instance_roles().is_given();
+    match create.get()? {
+        Some(true) => {
+            none_set(cluster, &["instanceRole", "instanceRoles"], "cannot be set while createInstanceRole is true")
+        }
+        Some(false) => create.fail_if(
+            layout::has_default_nodes(cluster)? && !has_role && !has_profile,
+            "is false, and the default nodes need a role; give instanceRole, or set skipDefaultNodeGroup",
+        ),
+        None => Ok(()),
+    }
+}
+
+pub fn auto_mode_is_coherent(auto_mode: &Draft<AutoMode>) -> Verdict {
+    let (create, compute) = (auto_mode.create_node_role(), auto_mode.compute_config());
+    let (role, pools) = (compute.node_role_arn(), compute.node_pools());
+    create.fail_if(
+        create.get()? == Some(true) && role.is_set()?,
+        "cannot be true when computeConfig.nodeRoleArn is given",
+    )?;
+    let lacks_role = create.get()? == Some(false) && pools.is_set()? && !role.is_set()? && auto_mode.enabled().get()?;
+    role.fail_if(lacks_role, "is required for nodePools when createNodeRole is false")?;
+    compute.warn_if(!auto_mode.enabled().get()? && compute.is_set()?, "has no effect while Auto Mode is off")
+}
+
+pub fn a_disabled_addon_has_no_settings(options: &Draft<AddonOptions>) -> Verdict {
+    if options.enabled().get()? != Some(false) {
+        return Ok(());
+    }
+    let settings = ["version", "configurationValues", "resolveConflictsOnCreate", "resolveConflictsOnUpdate"];
+    none_set(options, &settings, "has no effect while enabled is false")
+}

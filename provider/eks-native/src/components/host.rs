@@ -1,0 +1,124 @@
+//! The cluster that a node group or an add-on goes into.
+
+use provider_core::component::{AnyResource, Handle, Output, Sources};
+use provider_core::{Data, Draft, Error, Objection, Result, Value, computed};
+
+use super::{Site, network};
+use crate::nodes::user_data::Join;
+use crate::resources::eks;
+
+pub struct Host {
+    pub cluster: Handle,
+    /// The `core` output of the Cluster component. It is null for a bare cluster.
+    core: Value,
+}
+
+/// Where nodes go.
+pub struct NodeSubnets {
+    pub ids: Output<Vec<String>>,
+    pub are_public: Output<bool>,
+}
+
+impl Host {
+    pub fn new(cluster: Handle, core: Value) -> Self {
+        Self { cluster, core }
+    }
+
+    /// From a Cluster component, its `core` output, a cluster resource of any package, or a cluster's name.
+    pub async fn given<T>(site: &Site, input: &Draft<'_, T>) -> Result<Self> {
+        let given = input.value();
+        let core = match &given.data {
+            Data::Reference(component) if component.id.is_none() => {
+                site.look_up(&given).await?.output::<Value>("core").into()
+            }
+            Data::Object(_) | Data::Unknown => given.clone(),
+            _ => Value::NULL,
+        };
+        let cluster = core.at("cluster").clone().or(&given);
+        let name = computed!(|sources| sources.get(&Output::<AnyResource>::new(&cluster))?.0)?;
+        if matches!(&cluster.data, Data::Object(_) | Data::Reference(provider_core::Reference { id: None, .. })) {
+            return Err(input.error("expected a Cluster, its `core` output, a cluster resource or a cluster's name"));
+        }
+        Ok(Self { cluster: site.adopt::<eks::Cluster>("givenCluster", &cluster, name.into()).await?, core })
+    }
+
+    /// A part of `core`. Python sends an output object back with its keys in snake case.
+    pub fn core(&self, path: &[&str]) -> Value {
+        let part = path.iter().fold(&self.core, |object, key| {
+            let snake: String =
+                key.chars().flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain(c.to_lowercase())).collect();
+            object.get(&snake).unwrap_or(object.at(key))
+        });
+        part.clone().secret_if(self.core.secret && !part.is_null())
+    }
+
+    pub fn name(&self) -> Output<String> {
+        self.cluster.output("name")
+    }
+
+    pub fn version(&self) -> Output<String> {
+        self.cluster.output("version")
+    }
+
+    pub fn vpc_id(&self) -> Output<String> {
+        self.cluster.output("vpcConfig.vpcId")
+    }
+
+    pub fn ip_family(&self) -> Output<Option<String>> {
+        Output::new(self.core(&["ipFamily"]).or(self.cluster.output::<String>("kubernetesNetworkConfig.ipFamily")))
+    }
+
+    /// The group that EKS made, which the control plane and managed nodes have.
+    pub fn eks_security_group(&self) -> Output<String> {
+        self.cluster.output("vpcConfig.clusterSecurityGroupId")
+    }
+
+    /// The add-ons without which a node does not become ready.
+    pub fn networking(&self) -> [Value; 2] {
+        [self.core(&["vpcCni"]), self.core(&["kubeProxy"])]
+    }
+
+    /// A cluster whose mode is not known yet is one that a component is about to create, with access entries.
+    pub fn has_access_entries(&self) -> bool {
+        self.cluster.output::<String>("accessConfig.authenticationMode").peek().as_deref() != Ok("CONFIG_MAP")
+    }
+
+    pub fn join(&self, sources: &Sources) -> Result<Join, Objection> {
+        let text = |path| sources.get(&self.cluster.output::<String>(path));
+        let cidr = match text("kubernetesNetworkConfig.ipFamily")?.as_str() {
+            "ipv6" => text("kubernetesNetworkConfig.serviceIpv6Cidr")?,
+            _ => text("kubernetesNetworkConfig.serviceIpv4Cidr")?,
+        };
+        Ok(Join {
+            name: text("name")?,
+            endpoint: text("endpoint")?,
+            certificate_authority: text("certificateAuthority.data")?,
+            service_cidr: cidr.parse().map_err(|_| Error::new("EKS reports no service range for the cluster"))?,
+        })
+    }
+
+    /// The subnets that are `chosen`, or else the cluster's private ones, or else all of the cluster's.
+    ///
+    /// Route tables are asked only about subnets that the program has not called private or public.
+    pub async fn node_subnets(&self, site: &Site, chosen: Value) -> Result<NodeSubnets> {
+        let list = |value: Value| Output::<Vec<String>>::new(value);
+        let (private, public) = (list(self.core(&["privateSubnetIds"])), list(self.core(&["publicSubnetIds"])));
+        let candidates = list(chosen.clone().or(self.cluster.output::<Value>("vpcConfig.subnetIds")));
+        let private = computed!(|sources| {
+            let (candidates, private, public) =
+                (sources.get(&candidates)?, sources.get(&private)?, sources.get(&public)?);
+            if candidates.iter().all(|subnet| private.contains(subnet) || public.contains(subnet)) {
+                candidates.into_iter().filter(|subnet| private.contains(subnet)).collect()
+            } else {
+                network::private_among(site, &sources.get(&self.vpc_id())?, &candidates).await?
+            }
+        })?;
+        let usual = computed!(|sources| Some(sources.get(&private)?)
+            .filter(|ids| !ids.is_empty())
+            .unwrap_or(sources.get(&candidates)?))?;
+        Ok(NodeSubnets {
+            ids: list(chosen.or(usual)),
+            are_public: computed!(|sources| sources.get(&private)?.is_empty())?,
+        })
+    }
+}

@@ -1,0 +1,178 @@
+//! The inputs that managed and self-managed node groups share.
+
+use std::collections::BTreeMap;
+
+use aws_sdk_ec2::types::VolumeType;
+use aws_sdk_eks::types::AmiTypes;
+use provider_core::component::AnyResource;
+use provider_core::{Draft, Format, NotYetKnown, Shaped, Value, Verdict};
+
+use crate::aws::Tags;
+use crate::formats::{KUBERNETES_VERSION, as_typed};
+use crate::nodes::image::OperatingSystem;
+use crate::resources::ec2::launch_template::{IMAGE_ID, MetadataOptions, REVISION};
+use crate::resources::eks::node_group::shape::{LABEL_KEY, LABEL_VALUE};
+
+const ARGUMENTS: Format = Format::read_by(|text| {
+    let text = as_typed(text);
+    let words = shlex::split(&text).ok_or("arguments as a shell would read them, with every quote closed")?;
+    let fits_on_a_line = !words.iter().any(|word| word.contains(char::is_control));
+    fits_on_a_line.then_some(text).ok_or("arguments without line breaks inside them".into())
+});
+
+const CONTENT_TYPE: Format =
+    Format::pattern(r#"[\w.+-]+/[\w.+-]+(; *[\w-]+="?[\w.-]+"?)*"#, "a MIME type such as application/node.eks.aws");
+
+/// pulumi-eks's names for the members of its enums.
+const AMI_TYPE_NAMES: &[(&str, &str)] = &[
+    ("AL2X86_64", "AL2_x86_64"),
+    ("AL2X86_64GPU", "AL2_x86_64_GPU"),
+    ("AL2Arm64", "AL2_ARM_64"),
+    ("AL2023X86_64Standard", "AL2023_x86_64_STANDARD"),
+    ("AL2023X86_64Nvidia", "AL2023_x86_64_NVIDIA"),
+    ("AL2023X86_64Neuron", "AL2023_x86_64_NEURON"),
+    ("AL2023Arm64Standard", "AL2023_ARM_64_STANDARD"),
+    ("AL2023Arm64Nvidia", "AL2023_ARM_64_NVIDIA"),
+];
+const SYSTEM_NAMES: &[(&str, &str)] =
+    &[("AL2", "AL2"), ("AL2023", "AL2023"), ("Bottlerocket", "Bottlerocket"), ("RECOMMENDED", "AL2023")];
+
+/// What a group's machines are like.
+#[derive(Shaped)]
+#[shape(rule = system_fits_ami_type, rule = settings_fit_system, rule = disk_is_coherent)]
+pub struct Machine {
+    /// The operating system. If left out it follows `amiType`, and is otherwise AL2023.
+    #[property(only("OperatingSystem", &OperatingSystem::NAMES), members = SYSTEM_NAMES)]
+    operating_system: Option<String>,
+    /// The type of the image. If left out it follows from the operating system and from what EC2 says of the instance
+    /// types: Arm, NVIDIA GPUs or Neuron devices.
+    #[property(one_of("AmiType", AmiTypes::values()), members = AMI_TYPE_NAMES, conflicts = "gpu")]
+    ami_type: Option<String>,
+    /// An image of your own, which must boot as `operatingSystem` does.
+    #[property(format = IMAGE_ID, conflicts = "amiType", conflicts = "gpu", conflicts = "version", conflicts = "imageRevision")]
+    ami_id: Option<String>,
+    /// Whether to use the image for NVIDIA GPUs even on instance types that have none.
+    gpu: Option<bool>,
+    /// The Kubernetes version of the nodes. If left out, they follow the cluster.
+    #[property(format = KUBERNETES_VERSION)]
+    version: Option<String>,
+    /// The image is held until the Kubernetes version changes. Change this, to any text or number, to move to the
+    /// newest one sooner.
+    #[property(format = REVISION)]
+    image_revision: Option<String>,
+
+    /// Kubernetes labels for the nodes.
+    #[property(keys = LABEL_KEY, format = LABEL_VALUE)]
+    labels: Tags,
+    /// Further arguments for the kubelet, quoted as for a shell. Bottlerocket takes `bottlerocketSettings` instead.
+    #[property(format = ARGUMENTS)]
+    kubelet_extra_args: Option<String>,
+    /// Further arguments for AL2's bootstrap script, quoted as for a shell.
+    #[property(format = ARGUMENTS)]
+    bootstrap_extra_args: Option<String>,
+    /// Bottlerocket's configuration from its root, as in `{settings: {kubernetes: {"max-pods": 50}}}`. It is merged
+    /// over what the component sets.
+    bottlerocket_settings: BTreeMap<String, Value>,
+    /// Further parts of AL2023's user data, after the component's own.
+    nodeadm_extra_options: Vec<NodeadmPart>,
+
+    /// Whether the disks are encrypted. If left out, they are.
+    node_root_volume_encrypted: Option<bool>,
+    /// The KMS key to encrypt them with, in place of the account's default. Auto Scaling must be allowed to use it.
+    node_root_volume_kms_key_id: Option<String>,
+    /// The type of the disk. If left out, it is `gp3`.
+    #[property(one_of("VolumeType", VolumeType::values()))]
+    node_root_volume_type: Option<String>,
+    /// The operations a second to provision, for `gp3`, `io1` and `io2`.
+    #[property(at_least = 1)]
+    node_root_volume_iops: Option<i32>,
+    /// The throughput to provision for `gp3`, in MiB/s.
+    #[property(at_least = 1)]
+    node_root_volume_throughput: Option<i32>,
+    /// Whether the disk is deleted with its node. If left out, it is.
+    node_root_volume_delete_on_termination: Option<bool>,
+
+    /// How the instance metadata service answers. Unless told otherwise, it takes only IMDSv2 and one hop, which keeps
+    /// pods from using the node's role.
+    metadata_options: MetadataOptions,
+    /// Further security groups for the nodes, as resources or by ID.
+    extra_node_security_groups: Vec<AnyResource>,
+    /// Whether CloudWatch gets the instances' metrics every minute.
+    enable_detailed_monitoring: Option<bool>,
+    /// Whether even an edit of the desired size is not sent. The size is otherwise sent when you change it.
+    #[property(default = false)]
+    ignore_scaling_changes: bool,
+}
+
+/// A part of AL2023's user data.
+#[derive(Shaped)]
+#[shape(name = "NodeadmOptions")]
+pub struct NodeadmPart {
+    /// The part itself.
+    pub content: String,
+    /// Its MIME type, such as `application/node.eks.aws` or `text/x-shellscript`.
+    #[property(format = CONTENT_TYPE)]
+    pub content_type: String,
+}
+
+/// The operating system that `operatingSystem` and `amiType` come to. Windows is none of ours.
+pub fn system(named: Option<String>, ami_type: Option<String>) -> Option<OperatingSystem> {
+    match ami_type.as_deref().and_then(|kind| kind.split('_').next()).filter(|family| *family != "CUSTOM") {
+        Some("BOTTLEROCKET") => Some(OperatingSystem::Bottlerocket),
+        Some(family) => OperatingSystem::named(family),
+        None => named.map_or(Some(OperatingSystem::Al2023), |name| OperatingSystem::named(&name)),
+    }
+}
+
+fn system_of(machine: &Draft<Machine>) -> Result<Option<OperatingSystem>, NotYetKnown> {
+    Ok(system(machine.operating_system().get()?, machine.ami_type().get()?))
+}
+
+fn system_fits_ami_type(machine: &Draft<Machine>) -> Verdict {
+    let named = machine.operating_system().get()?.and_then(|name| OperatingSystem::named(&name));
+    machine.ami_type().fail_if(named.is_some() && named != system_of(machine)?, "is not an image of operatingSystem")
+}
+
+fn settings_fit_system(machine: &Draft<Machine>) -> Verdict {
+    use OperatingSystem::*;
+    let system = system_of(machine)?;
+    let settings: [(Draft<Value>, &[OperatingSystem], &str); 4] = [
+        (
+            machine.kubelet_extra_args().typed(),
+            &[Al2, Al2023],
+            "Amazon Linux. On Bottlerocket use bottlerocketSettings",
+        ),
+        (machine.bootstrap_extra_args().typed(), &[Al2], "AL2. Use nodeadmExtraOptions or bottlerocketSettings"),
+        (machine.bottlerocket_settings().typed(), &[Bottlerocket], "Bottlerocket. Set operatingSystem"),
+        (machine.nodeadm_extra_options().typed(), &[Al2023], "AL2023"),
+    ];
+    settings.iter().try_for_each(|(setting, systems, which)| {
+        let misplaced = setting.is_set() == Ok(true) && !system.is_some_and(|system| systems.contains(&system));
+        setting.fail_if(misplaced, format!("is only for {which}"))
+    })
+}
+
+fn disk_is_coherent(machine: &Draft<Machine>) -> Verdict {
+    let kind = machine.node_root_volume_type().get()?.unwrap_or("gp3".into());
+    let (iops, throughput) = (machine.node_root_volume_iops(), machine.node_root_volume_throughput());
+    iops.fail_if(iops.is_set()? && !["gp3", "io1", "io2"].contains(&kind.as_str()), "is only for gp3, io1 and io2")?;
+    iops.fail_if(!iops.is_set()? && kind.starts_with("io"), "is required for io1 and io2")?;
+    throughput.fail_if(throughput.is_set()? && kind != "gp3", "is only for gp3")?;
+    let key = machine.node_root_volume_kms_key_id();
+    key.fail_if(
+        key.is_set()? && machine.node_root_volume_encrypted().get()? == Some(false),
+        "needs encryption to be on",
+    )
+}
+
+/// Fails for the first of `names` that the program sets in `object`, since it would have no effect.
+pub fn none_set<T>(object: &Draft<T>, names: &[&str], reason: &str) -> Verdict {
+    names
+        .iter()
+        .map(|name| object.field::<Value>(name, None))
+        .try_for_each(|input| input.fail_if(input.is_set() == Ok(true), reason))
+}
+
+/// The inputs that go into user data.
+pub const BOOT_INPUTS: [&str; 4] =
+    ["kubeletExtraArgs", "bootstrapExtraArgs", "bottlerocketSettings", "nodeadmExtraOptions"];

@@ -1,0 +1,200 @@
+//! From a node group's inputs to its launch template: the image, the disks and the user data.
+
+pub mod inputs;
+
+use inputs::MachineFields;
+pub use inputs::{BOOT_INPUTS, Machine, none_set};
+use provider_core::component::{Output, Sources};
+use provider_core::{Draft, NotYetKnown, Objection, Result, Value, computed, object};
+
+use super::host::Host;
+use super::{Site, addon, tags};
+use crate::aws::{Outcome, Tags, ToAws, call, list};
+use crate::formats::as_typed;
+use crate::nodes::image::{Accelerator, Hardware, OperatingSystem, Parameters};
+use crate::nodes::user_data::{Boot, Part};
+use crate::resources::ec2::launch_template::TagSpecification;
+
+/// The size of a new group whose program gives none.
+pub const INITIAL_SIZE: i32 = 2;
+
+/// A group's machines, in their cluster.
+pub struct Machines<'a> {
+    pub site: &'a Site,
+    pub host: &'a Host,
+    pub inputs: Draft<'a, Machine>,
+}
+
+impl Machines<'_> {
+    pub fn system(&self, sources: &Sources) -> Result<Option<OperatingSystem>, NotYetKnown> {
+        Ok(inputs::system(sources.get(&self.inputs.operating_system())?, sources.get(&self.inputs.ami_type())?))
+    }
+
+    pub fn version(&self) -> Output<String> {
+        Output::new(self.inputs.version().value().or(self.host.version()))
+    }
+
+    /// The instance type for a program that names none.
+    pub async fn usual_type(&self) -> Result<Output<String>> {
+        computed!(|sources| {
+            let is_arm = sources.get(&self.inputs.ami_type())?.is_some_and(|kind| kind.contains("ARM_64"));
+            if is_arm { "t4g.medium" } else { "t3.medium" }.to_owned()
+        })
+    }
+
+    /// The type of image that is given, or that suits these instance types.
+    pub async fn ami_type(&self, instance_types: &Output<Vec<String>>) -> Result<Output<String>> {
+        let Self { site, inputs, .. } = self;
+        computed!(|sources| match sources.get(&inputs.ami_type())? {
+            Some(given) => given,
+            None => {
+                let request =
+                    site.ec2().describe_instance_types().set_instance_types(sources.get(instance_types)?.to_aws());
+                let mut hardware = Hardware::shared_by(&list!(site, request)?)?;
+                if sources.get(&inputs.gpu())? == Some(true) {
+                    hardware.accelerator.get_or_insert(Accelerator::Nvidia);
+                }
+                hardware.ami_type(self.system(sources)?.unwrap_or(OperatingSystem::Al2023))?.to_owned()
+            }
+        })
+    }
+
+    /// The template's inputs that name the image. The template resolves the parameter, and holds the result.
+    pub async fn image(&self, instance_types: &Output<Vec<String>>) -> Result<Value> {
+        if self.inputs.ami_id().is_given() {
+            return Ok(object! {"imageId": self.inputs.ami_id()});
+        }
+        let ami_type = self.ami_type(instance_types).await?;
+        let parameter =
+            computed!(|sources| Parameters::of(&sources.get(&ami_type)?, &sources.get(&self.version())?)?.image_id)?;
+        Ok(object! {"imageParameter": parameter, "imageRevision": self.inputs.image_revision()})
+    }
+
+    /// What the shared inputs tell a node at boot. The cluster, labels and taints are for the caller to add.
+    pub fn boot(
+        &self,
+        sources: &Sources,
+        supplied: &Draft<Option<String>>,
+    ) -> Result<(OperatingSystem, Boot), Objection> {
+        let words = |input: Draft<Option<String>>| {
+            Ok::<_, NotYetKnown>(sources.get(&input)?.and_then(|text| shlex::split(&text)).unwrap_or_default())
+        };
+        let Some(system) = self.system(sources)? else {
+            let reason = "names a system for which no user data can be built; give an image of your own and all of it";
+            return Err(self.inputs.ami_type().error(reason).into());
+        };
+        let text = sources.get(supplied)?;
+        match text.as_deref().filter(|_| system != OperatingSystem::Bottlerocket).map(Part::all_in) {
+            Some(Err(expected)) => supplied.fail(format!("expected {expected}"))?,
+            _ => supplied.fail_if(
+                system == OperatingSystem::Bottlerocket && text.as_ref().is_some_and(|text| text.starts_with("#!")),
+                "expected TOML, since Bottlerocket runs no scripts. Use a bootstrap container in bottlerocketSettings",
+            )?,
+        }
+        let parts = sources.get(&self.inputs.nodeadm_extra_options())?;
+        let settings = addon::as_json(&sources.get(&self.inputs.bottlerocket_settings())?);
+        let boot = Boot {
+            kubelet_arguments: words(self.inputs.kubelet_extra_args())?,
+            bootstrap_arguments: words(self.inputs.bootstrap_extra_args())?,
+            settings: settings.as_object().cloned().unwrap_or_default(),
+            parts: parts.iter().map(|part| Part::new(&part.content_type, as_typed(&part.content))).collect(),
+            supplied: text,
+            ..Boot::default()
+        };
+        Ok((system, boot))
+    }
+
+    /// The template's inputs that both kinds of group have.
+    pub async fn template(&self, extras: TemplateExtras) -> Result<Value> {
+        let TemplateExtras { disk_size, encrypted, metadata, tags, tag_specifications } = extras;
+        let ipv6 =
+            computed!(|sources| (sources.get(&self.host.ip_family())?.as_deref() == Some("ipv6"))
+                .then(|| "enabled".to_owned()))?;
+        let usual = object! {"httpTokens": "required", "httpPutResponseHopLimit": 1, "httpProtocolIpv6": ipv6};
+        let monitoring = self.inputs.enable_detailed_monitoring();
+        Ok(object! {
+            "blockDeviceMappings": self.disks(disk_size, encrypted).await?,
+            "metadataOptions": tags::merged([usual, metadata, self.inputs.metadata_options().into()]),
+            "monitoring": monitoring.is_given().then(|| object! {"enabled": monitoring}),
+            "tagSpecifications": tags_at_launch(Output::new(&tags), Output::new(tag_specifications)).await?,
+            "tags": tags,
+        })
+    }
+
+    /// On Bottlerocket the settings are for the data disk. The small system disk is only encrypted along with it.
+    async fn disks(&self, size: Value, encrypted: Value) -> Result<Value> {
+        let inputs = &self.inputs;
+        let encryption = object! {
+            "encrypted": inputs.node_root_volume_encrypted().value().or(encrypted).or(true),
+            "kmsKeyId": inputs.node_root_volume_kms_key_id(),
+        };
+        let main = object! {
+            "volumeSize": size,
+            "volumeType": inputs.node_root_volume_type().value().or("gp3"),
+            "iops": inputs.node_root_volume_iops(),
+            "throughput": inputs.node_root_volume_throughput(),
+            "deleteOnTermination": inputs.node_root_volume_delete_on_termination().value().or(true),
+        };
+        let system = object! {"volumeType": "gp3", "deleteOnTermination": true};
+        let disk = |device: &str, own: &Value| object! {"deviceName": device, "ebs": tags::merged([encryption.clone(), own.clone()])};
+        let disks = computed!(|sources| Value::from(match self.system(sources)? {
+            Some(OperatingSystem::Bottlerocket) => vec![disk("/dev/xvda", &system), disk("/dev/xvdb", &main)],
+            Some(_) => vec![disk(&self.root_device(sources).await?.unwrap_or("/dev/xvda".into()), &main)],
+            None => vec![disk("/dev/sda1", &main)],
+        }));
+        disks.map(Value::from)
+    }
+
+    /// An image of the user's own may boot from another device, and settings for ours would then add a second disk.
+    async fn root_device(&self, sources: &Sources) -> Result<Option<String>, Objection> {
+        let Some(id) = sources.get(&self.inputs.ami_id())?.filter(|id| id.starts_with("ami-")) else { return Ok(None) };
+        let reply =
+            call!(self.site, self.site.ec2().describe_images().image_ids(id)).unless("InvalidAMIID.NotFound", "")?;
+        Ok(reply.and_then(|reply| reply.images?.pop()?.root_device_name))
+    }
+}
+
+/// What each kind of group adds to the shared inputs. Any of these may be null.
+pub struct TemplateExtras {
+    pub disk_size: Value,
+    pub encrypted: Value,
+    pub metadata: Value,
+    pub tags: Value,
+    pub tag_specifications: Value,
+}
+
+/// Instances and volumes get the group's tags, beneath any that are given for their kind.
+async fn tags_at_launch(
+    tags: Output<Tags>,
+    given: Output<Vec<TagSpecification>>,
+) -> Result<Output<Vec<TagSpecification>>> {
+    computed!(|sources| {
+        let tags = sources.get(&tags)?;
+        let mut by_kind: std::collections::BTreeMap<_, _> =
+            ["instance", "volume"].map(|kind| (kind.to_owned(), tags.clone())).into();
+        for specification in sources.get(&given)? {
+            by_kind.entry(specification.resource_type).or_default().extend(specification.tags);
+        }
+        let tagged = by_kind.into_iter().filter(|(_, tags)| !tags.is_empty());
+        tagged.map(|(resource_type, tags)| TagSpecification { resource_type, tags }).collect::<Vec<_>>()
+    })
+}
+
+/// The bounds of a group. Those that are left out are 1 and 2, or as much wider as the sizes that are given need.
+pub async fn bounds(sizes: [Draft<'_, Option<i32>>; 3]) -> Result<(Value, Value)> {
+    let [min, desired, max] = &sizes;
+    let low = computed!(|sources| [Some(1), sources.get(desired)?, sources.get(max)?].into_iter().flatten().min())?;
+    let high = computed!(|sources| [Some(INITIAL_SIZE), sources.get(desired)?, sources.get(min)?]
+        .into_iter()
+        .flatten()
+        .max())?;
+    Ok((min.value().or(low), max.value().or(high)))
+}
+
+/// `first`, followed by the items of `rest`.
+pub fn prepended(first: Value, rest: &Draft<Vec<provider_core::component::AnyResource>>) -> Value {
+    rest.items().map_or_else(
+        |_| rest.value(),
+        |rest| Value::array([first].into_iter().chain(rest.into_iter().map(Value::from))),
+    )
+}

@@ -1,0 +1,71 @@
+//! Elastic Fabric Adapters: all nodes in one placement group, in one zone, with an adapter on every network card.
+
+use aws_sdk_ec2::types::LocationType;
+use provider_core::component::{Handle, Output};
+use provider_core::{Draft, Result, Value, computed, object};
+
+use crate::aws::{ToAws, list};
+use crate::components::Site;
+use crate::components::network::describe_subnets;
+use crate::resources::ec2::{PlacementGroup, filter};
+
+pub struct Efa<'a> {
+    pub site: &'a Site,
+    pub zone: Draft<'a, Option<String>>,
+}
+
+impl Efa<'_> {
+    pub async fn placement_group(&self, tags: &Value) -> Result<Handle> {
+        self.site.child::<PlacementGroup>("placementGroup", object! {"strategy": "cluster", "tags": tags}).await
+    }
+
+    /// Those of `subnets` that are in the zone.
+    pub async fn subnets(&self, subnets: &Output<Vec<String>>) -> Result<Output<Vec<String>>> {
+        computed!(|sources| {
+            let zone = sources.get(&self.zone)?;
+            let found = describe_subnets(self.site, &sources.get(subnets)?).await?;
+            let ids: Vec<_> =
+                found.into_iter().filter(|s| s.availability_zone == zone).filter_map(|s| s.subnet_id).collect();
+            self.zone.fail_if(ids.is_empty(), "has none of the group's subnets in it")?;
+            ids
+        })
+    }
+
+    /// The first interface carries IP traffic too. The others are only adapters, and use up no address.
+    pub async fn interfaces(&self, instance_types: &Output<Vec<String>>, security_groups: &Value) -> Result<Value> {
+        let Self { site, zone } = self;
+        let interfaces = computed!(|sources| {
+            let (types, place) = (sources.get(instance_types)?, sources.get(zone)?.unwrap_or_default());
+            let mut cards = i32::MAX;
+            for info in list!(site, site.ec2().describe_instance_types().set_instance_types(types.to_aws()))? {
+                let name = info.instance_type().map(ToString::to_string).unwrap_or_default();
+                let network = info.network_info.filter(|network| network.efa_supported == Some(true));
+                zone.fail_if(
+                    network.is_none(),
+                    format!("is for EFA, which {name} does not have; choose another type"),
+                )?;
+                let offerings = (site.ec2().describe_instance_type_offerings())
+                    .location_type(LocationType::AvailabilityZone)
+                    .filters(filter("instance-type", &name))
+                    .filters(filter("location", &place));
+                zone.fail_if(
+                    list!(site, offerings)?.is_empty(),
+                    format!("does not offer {name}; choose another zone"),
+                )?;
+                let adapters = network
+                    .and_then(|n| n.efa_info.and_then(|efa| efa.maximum_efa_interfaces).or(n.maximum_network_cards));
+                cards = cards.min(adapters.unwrap_or(1));
+            }
+            Value::array((0..cards).map(|card| {
+                object! {
+                    "networkCardIndex": card,
+                    "deviceIndex": card.min(1),
+                    "interfaceType": if card == 0 { "efa" } else { "efa-only" },
+                    "deleteOnTermination": true,
+                    "securityGroups": security_groups,
+                }
+            }))
+        });
+        interfaces.map(Value::from)
+    }
+}

@@ -1,0 +1,262 @@
+//! `ManagedNodeGroup`.
+
+mod efa;
+mod inputs;
+
+use efa::Efa;
+use futures::future::OptionFuture;
+pub use inputs::ManagedNodeGroup;
+use inputs::{ManagedNodeGroupFields, ScalingFields};
+use provider_core::component::{Handle, Output, Ref};
+use provider_core::{Component, Draft, Result, Shaped, Value, computed, object};
+
+use super::host::Host;
+use super::machine::inputs::MachineFields;
+use super::machine::{INITIAL_SIZE, Machines, TemplateExtras, bounds, prepended};
+use super::roles::{Purpose, Role, Roles};
+use super::{Site, tags};
+use crate::aws::Aws;
+use crate::nodes::image::OperatingSystem;
+use crate::nodes::user_data::{Boot, Taint};
+use crate::resources::ec2::LaunchTemplate;
+use crate::resources::{eks, iam};
+
+/// What a `ManagedNodeGroup` is made of.
+#[derive(Shaped)]
+pub struct Outputs {
+    /// The node group.
+    node_group: Ref<eks::NodeGroup>,
+    /// The nodes' role, unless it was given by ARN.
+    node_role: Option<Ref<iam::Role>>,
+    /// The launch template, if one was made.
+    launch_template: Option<Ref<LaunchTemplate>>,
+    /// The name of the placement group, which is empty without EFA.
+    placement_group_name: String,
+}
+
+impl Component for ManagedNodeGroup {
+    type Client = Aws;
+    type Outputs = Outputs;
+    const TOKEN: &'static str = "index:ManagedNodeGroup";
+
+    async fn construct(site: &Site, inputs: Draft<'_, Self>) -> Result<Value> {
+        let host = &Host::given(site, &inputs.cluster()).await?;
+        if let (Ok(Some(given)), Ok(name)) = (inputs.cluster_name().get(), host.name().peek())
+            && given != name
+        {
+            return Err(inputs.cluster_name().error("is not the name of `cluster`; leave it out"));
+        }
+        let has_efa = inputs.enable_efa_support().deciding(Draft::get)?;
+        let group = Group {
+            machines: Machines { site, host, inputs: inputs.machine() },
+            efa: has_efa.then(|| Efa { site, zone: inputs.placement_group_availability_zone() }),
+            tags: tags::merged([host.core(&["tags"]), inputs.tags().into()]),
+            inputs,
+        };
+        group.make().await
+    }
+}
+
+struct Group<'a> {
+    inputs: Draft<'a, ManagedNodeGroup>,
+    machines: Machines<'a>,
+    efa: Option<Efa<'a>>,
+    tags: Value,
+}
+
+/// What a launch template, or the lack of one, means for the node group.
+#[derive(Default)]
+struct Launch {
+    /// The node group's inputs that follow from it.
+    inputs: Value,
+    template: Option<Handle>,
+    placement_group: Option<Handle>,
+}
+
+impl Group<'_> {
+    async fn make(&self) -> Result<Value> {
+        let Self { inputs, machines: Machines { site, host, .. }, .. } = self;
+        let subnets = async {
+            let subnets = match inputs.subnet_ids() {
+                given if given.is_given() => Output::new(given),
+                _ => host.node_subnets(site, Value::NULL).await?.ids,
+            };
+            match &self.efa {
+                Some(efa) => efa.subnets(&subnets).await,
+                None => Ok(subnets),
+            }
+        };
+        let ((role, entry), launch, subnets) = tokio::try_join!(self.role(), self.launch(), subnets)?;
+
+        let scaling = inputs.scaling_config();
+        let (min_size, max_size) = bounds([scaling.min_size(), scaling.desired_size(), scaling.max_size()]).await?;
+        let common = object! {
+            "clusterName": host.name(),
+            "nodeGroupName": inputs.node_group_name(),
+            "nodeGroupNamePrefix": inputs.node_group_name_prefix(),
+            "nodeRoleArn": inputs.node_role_arn().value().or(role.as_ref().map(|role| &role.arn)),
+            "subnetIds": subnets,
+            "scalingConfig": object! {"minSize": min_size, "maxSize": max_size, "desiredSize": scaling.desired_size()},
+            "initialSize": INITIAL_SIZE,
+            "capacityType": inputs.capacity_type(),
+            "releaseVersion": inputs.release_version(),
+            "labels": inputs.machine().labels(),
+            "taints": inputs.taints(),
+            "updateConfig": inputs.update_config(),
+            "nodeRepairConfig": inputs.node_repair_config(),
+            "forceUpdateVersion": inputs.force_update_version(),
+            "allowRollback": inputs.allow_rollback(),
+            "tags": &self.tags,
+        };
+        let is_left_to_autoscaler = inputs.machine().ignore_scaling_changes().get().unwrap_or(true);
+        let node_group = (site.child::<eks::NodeGroup>("", tags::merged([common, launch.inputs])))
+            .after(host.networking())
+            .after(&entry)
+            .ignoring_changes_to(is_left_to_autoscaler.then_some("scalingConfig.desiredSize"))
+            .await?;
+        Ok(object! {
+            "nodeGroup": &node_group,
+            "nodeRole": role.as_ref().map(|role| &role.handle),
+            "launchTemplate": launch.template.as_ref(),
+            "placementGroupName": Value::from(launch.placement_group.map(|group| group.output::<String>("name"))).or(""),
+        })
+    }
+
+    /// The role, and for one that is made here its access entry. EKS would make that too, and then leave it behind.
+    async fn role(&self) -> Result<(Option<Role>, Option<Handle>)> {
+        let Self { inputs, machines: Machines { site, host, .. }, tags, .. } = self;
+        if inputs.node_role_arn().is_given() {
+            return Ok((None, None));
+        }
+        if inputs.node_role().is_given() {
+            return Ok((Some(Role::given(site, "givenNodeRole", inputs.node_role().into()).await?), None));
+        }
+        let permissions_boundary = inputs.permissions_boundary().value().or(host.core(&["permissionsBoundary"]));
+        let roles = Roles { site, tags: tags.clone(), permissions_boundary, ip_family: host.ip_family() };
+        let role = roles.make("nodeRole", Purpose::Node).await?;
+        let kind =
+            computed!(
+                |sources| if self.machines.system(sources)?.is_some() { "EC2_LINUX" } else { "EC2_WINDOWS" }.to_owned()
+            )?;
+        let entry = object! {"clusterName": host.name(), "principalArn": &role.arn, "type": kind, "tags": tags};
+        let entry = host.has_access_entries().then(|| site.child::<eks::AccessEntry>("nodeRole", entry).into_future());
+        Ok((Some(role), OptionFuture::from(entry).await.transpose()?))
+    }
+
+    async fn launch(&self) -> Result<Launch> {
+        let Self { inputs, machines, .. } = self;
+        let machine = &machines.inputs;
+        let instance_types = Output::new(inputs.instance_types().value().or(vec![machines.usual_type().await?]));
+        if inputs.launch_template().is_given() {
+            // The template may name the image and the instance type, so only what the program says is passed on.
+            let is_described = machine.operating_system().is_given() || machine.gpu().is_given();
+            let ami_type =
+                OptionFuture::from(is_described.then(|| machines.ami_type(&instance_types))).await.transpose()?;
+            let inputs = object! {
+                "launchTemplate": inputs.launch_template(),
+                "instanceTypes": inputs.instance_types(),
+                "amiType": machine.ami_type().value().or(ami_type),
+                "version": machine.version(),
+                "imageRevision": machine.image_revision(),
+            };
+            return Ok(Launch { inputs, ..Launch::default() });
+        }
+        if inputs.remote_access().is_given() {
+            let own = object! {"remoteAccess": inputs.remote_access(), "diskSize": inputs.disk_size(), "instanceTypes": &instance_types};
+            let inputs = tags::merged([own, self.image_of_eks(&instance_types).await?]);
+            return Ok(Launch { inputs, ..Launch::default() });
+        }
+        self.launch_from_template(&instance_types).await
+    }
+
+    /// The node group's inputs that have EKS choose the image.
+    async fn image_of_eks(&self, instance_types: &Output<Vec<String>>) -> Result<Value> {
+        let machines = &self.machines;
+        let ami_type = machines.ami_type(instance_types).await?;
+        Ok(
+            object! {"amiType": ami_type, "version": machines.version(), "imageRevision": machines.inputs.image_revision()},
+        )
+    }
+
+    /// Whether the template names the image, so that the node must join by itself. On AL2 the only way to pass
+    /// arguments is to run the bootstrap script ourselves, and EKS leaves that to us only on such a group.
+    fn names_image(&self) -> bool {
+        let machine = &self.machines.inputs;
+        let has_arguments = machine.kubelet_extra_args().is_given() || machine.bootstrap_extra_args().is_given();
+        let is_al2 = self.machines.system(&Default::default()) == Ok(Some(OperatingSystem::Al2));
+        machine.ami_id().is_given() || (is_al2 && has_arguments)
+    }
+
+    async fn launch_from_template(&self, instance_types: &Output<Vec<String>>) -> Result<Launch> {
+        let Self { inputs, machines, tags, .. } = self;
+        let (template_image, group_image) = if self.names_image() {
+            (machines.image(instance_types).await?, object! {"amiType": "CUSTOM"})
+        } else {
+            (Value::NULL, self.image_of_eks(instance_types).await?)
+        };
+        // A single type goes into the template, where changing it is a roll that respects disruption budgets.
+        let single =
+            computed!(|sources| <[String; 1]>::try_from(sources.get(instance_types)?).ok().map(|[only]| only))?;
+        let several = match Draft::<Vec<String>>::root(&instance_types.into()).items().as_deref() {
+            Ok([_]) => Value::array([]),
+            _ => instance_types.into(),
+        };
+
+        // Once a template names any security group, EKS no longer adds its own.
+        let extra = machines.inputs.extra_node_security_groups();
+        let security_groups = prepended(machines.host.eks_security_group().into(), &extra);
+        let (network, placement_group) = match &self.efa {
+            Some(efa) => {
+                let (interfaces, group) =
+                    tokio::try_join!(efa.interfaces(instance_types, &security_groups), efa.placement_group(tags))?;
+                let placement = object! {"groupName": group.output::<String>("name")};
+                (object! {"networkInterfaces": interfaces, "placement": placement}, Some(group))
+            }
+            None => (object! {"vpcSecurityGroupIds": extra.is_given().then_some(security_groups)}, None),
+        };
+        let metadata = computed!(|sources| Value::from(sources.get(&inputs.enable_imds_v2())?.map(|only_v2| {
+            object! {"httpTokens": if only_v2 { "required" } else { "optional" }, "httpPutResponseHopLimit": 2}
+        })))?;
+        let shared = machines.template(TemplateExtras {
+            disk_size: inputs.disk_size().into(),
+            encrypted: Value::NULL,
+            metadata: metadata.into(),
+            tags: tags.clone(),
+            tag_specifications: Value::NULL,
+        });
+        let own = object! {"instanceType": single, "keyName": inputs.key_name(), "userData": self.user_data().await?};
+        let template = tags::merged([shared.await?, template_image, network, own]);
+        let template = machines.site.child::<LaunchTemplate>("launchTemplate", template).await?;
+
+        let reference = object! {"id": template.id(), "version": template.output::<i32>("latestVersion")};
+        let inputs = tags::merged([group_image, object! {"launchTemplate": reference, "instanceTypes": several}]);
+        Ok(Launch { inputs, template: Some(template), placement_group })
+    }
+
+    async fn user_data(&self) -> Result<Output<Option<String>>> {
+        let Self { inputs, machines, .. } = self;
+        computed!(|sources| {
+            let is_complete = machines.inputs.ami_id().is_given() && inputs.user_data().is_given();
+            if is_complete || machines.system(sources)?.is_none() {
+                return Ok(sources.get(&inputs.user_data())?);
+            }
+            let (system, mut boot) = machines.boot(sources, &inputs.user_data())?;
+            if self.names_image() {
+                let taints = sources.get(&inputs.taints())?.into_iter().map(|taint| Taint {
+                    key: taint.key,
+                    value: taint.value.unwrap_or_default(),
+                    effect: kubernetes_effect(&taint.effect),
+                });
+                let (join, labels) = (Some(machines.host.join(sources)?), sources.get(&machines.inputs.labels())?);
+                boot = Boot { join, labels, taints: taints.collect(), ..boot };
+            }
+            boot.render(system)?
+        })
+    }
+}
+
+/// `NO_SCHEDULE` as `NoSchedule`.
+fn kubernetes_effect(effect: &str) -> String {
+    let words = effect.split('_').filter_map(|word| word.split_at_checked(1));
+    words.map(|(first, rest)| format!("{first}{}", rest.to_lowercase())).collect()
+}

@@ -1,0 +1,32 @@
+//! The components, with the inputs, outputs and children's names of pulumi-eks 4.
+//!
+//! Children's names are public: a stack's state and its import files are written in them.
+
+mod addon;
+mod cluster;
+mod host;
+mod machine;
+mod managed;
+mod network;
+mod roles;
+mod security_groups;
+mod self_managed;
+mod tags;
+mod vpc_cni;
+
+use provider_core::Provider;
+
+use crate::aws::Aws;
+
+type Site = provider_core::component::Site<Aws>;
+
+pub fn register(provider: Provider<Aws>) -> Provider<Aws> {
+    provider
+        .component::<addon::Addon>()
+        .component::<cluster::Cluster>()
+        .method::<cluster::GetKubeconfig>()
+        .component::<managed::ManagedNodeGroup>()
+        .component::<security_groups::NodeGroupSecurityGroup>()
+        .component::<self_managed::NodeGroupV2>()
+        .component::<vpc_cni::VpcCniAddon>()
+}

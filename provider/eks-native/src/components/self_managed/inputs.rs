@@ -1,0 +1,147 @@
+//! The inputs of a self-managed node group.
+
+use std::collections::BTreeMap;
+
+use provider_core::component::AnyResource;
+use provider_core::{Draft, Format, Shaped, Verdict};
+
+use crate::aws::{TAG_KEY, TAG_VALUE, Tags};
+use crate::components::machine::{BOOT_INPUTS, Machine, none_set};
+use crate::formats::{INSTANCE_PROFILE_NAME, INSTANCE_TYPE, SECURITY_GROUP_ID, SUBNET_ID, user_data};
+use crate::resources::ec2::launch_template::{PRICE, TagSpecification};
+use crate::resources::eks::node_group::shape::{LABEL_KEY, LABEL_VALUE};
+
+const EFFECT: Format =
+    Format::pattern("NoSchedule|PreferNoSchedule|NoExecute", "NoSchedule, PreferNoSchedule or NoExecute");
+const RULE_ID: Format = Format::pattern(r"sgr-[0-9a-z]+", "a security group rule's ID, such as sgr-0123456789abcdef0");
+
+/// A group of self-managed nodes.
+#[derive(Shaped)]
+#[shape(name = "ClusterNodeGroupOptions")]
+#[shape(rule = an_override_stands_alone, rule = a_rule_comes_with_its_group, rule = encryption_is_said_once)]
+pub struct Options {
+    /// The instance type. If left out, it is `t3.medium`, or `t4g.medium` for an Arm `amiType`.
+    #[property(format = INSTANCE_TYPE)]
+    instance_type: Option<String>,
+    /// The most to pay for an hour of a Spot instance, in US dollars. If left out, the instances are On-Demand.
+    #[property(format = PRICE)]
+    spot_price: Option<String>,
+    /// The fewest nodes. If left out, it is 1.
+    #[property(at_least = 0)]
+    min_size: Option<i32>,
+    /// The most nodes. If left out, it is 2, or as many as the other sizes need.
+    #[property(at_least = 0)]
+    max_size: Option<i32>,
+    /// The number of nodes, which is sent at creation and when you change it. A new group starts with 2 without it.
+    #[property(at_least = 0)]
+    desired_capacity: Option<i32>,
+    /// The percentage of the nodes that stay in service while they are replaced. If left out, new nodes are launched
+    /// before old ones go.
+    #[property(range(0, 100))]
+    min_refresh_percentage: Option<i32>,
+    /// How many seconds a new node needs before it counts as in service.
+    #[property(at_least = 0)]
+    default_instance_warmup: Option<i32>,
+
+    /// The machines.
+    #[property(flatten)]
+    machine: Machine,
+    /// The size of the disk in GiB. If left out, it is the image's.
+    #[property(at_least = 1)]
+    node_root_volume_size: Option<i32>,
+    /// Another name for `nodeRootVolumeEncrypted`.
+    encrypt_root_block_device: Option<bool>,
+    /// Kubernetes taints for the nodes, by key.
+    #[property(keys = LABEL_KEY)]
+    taints: BTreeMap<String, Taint>,
+    /// User data to merge with the component's own: a script, a cloud-config, a NodeConfig or a MIME document, or TOML
+    /// for Bottlerocket.
+    #[property(format = user_data::TEXT)]
+    node_user_data: Option<String>,
+    /// User data in place of the component's own. It must join the node to the cluster.
+    #[property(format = user_data::TEXT)]
+    node_user_data_override: Option<String>,
+
+    /// The nodes' instance profile, as a resource, a name or an ARN. If left out, it is the cluster's. Its role needs an
+    /// access entry, which the cluster makes for each of its `instanceRoles`.
+    #[property(conflicts = "instanceProfileName")]
+    instance_profile: Option<AnyResource>,
+    /// The same by name.
+    #[property(format = INSTANCE_PROFILE_NAME)]
+    instance_profile_name: Option<String>,
+    /// The name of an EC2 key pair for SSH.
+    #[property(conflicts = "nodePublicKey")]
+    key_name: Option<String>,
+    /// A public key for SSH, from which a key pair is made.
+    node_public_key: Option<String>,
+
+    /// The subnets for the nodes. If left out, they are the cluster's private ones, or all of its own if none is.
+    #[property(set, format = SUBNET_ID)]
+    node_subnet_ids: Vec<String>,
+    /// Whether the nodes get public addresses. If left out, they do only where none of their subnets is private.
+    node_associate_public_ip_address: Option<bool>,
+    /// The nodes' security group, as a resource or by ID. It must have the rules that `NodeGroupSecurityGroup` makes. If
+    /// left out, one is made.
+    #[property(conflicts = "nodeSecurityGroupId")]
+    node_security_group: Option<AnyResource>,
+    /// The same by ID.
+    #[property(format = SECURITY_GROUP_ID)]
+    node_security_group_id: Option<String>,
+    /// The rule by which that group reaches the API server. The nodes are launched once it exists.
+    #[property(conflicts = "clusterIngressRuleId")]
+    cluster_ingress_rule: Option<AnyResource>,
+    /// The same by ID.
+    #[property(format = RULE_ID)]
+    cluster_ingress_rule_id: Option<String>,
+
+    /// Tags for the Auto Scaling group and its instances, over the cluster's.
+    #[property(keys = TAG_KEY, format = TAG_VALUE)]
+    auto_scaling_group_tags: Tags,
+    /// Tags for what is launched, by kind, over the cluster's.
+    launch_template_tag_specifications: Vec<TagSpecification>,
+    /// Tags for a CloudFormation stack.
+    #[property(refused = "There is no CloudFormation stack. Use autoScalingGroupTags")]
+    cloud_formation_tags: Tags,
+}
+
+/// A Kubernetes taint.
+#[derive(Shaped)]
+#[shape(name = "Taint")]
+pub struct Taint {
+    /// Its key, in place of the one under which it is listed. With this, one key can have several effects.
+    #[property(format = LABEL_KEY)]
+    pub key: Option<String>,
+    /// Its value.
+    #[property(format = LABEL_VALUE)]
+    pub value: Option<String>,
+    /// `NoSchedule`, `PreferNoSchedule` or `NoExecute`.
+    #[property(format = EFFECT)]
+    pub effect: String,
+}
+
+fn an_override_stands_alone(options: &Draft<Options>) -> Verdict {
+    if !options.node_user_data_override().is_set()? {
+        return Ok(());
+    }
+    let replaced = [&BOOT_INPUTS[..], &["labels", "taints", "nodeUserData"]].concat();
+    none_set(options, &replaced, "goes into the user data, which nodeUserDataOverride replaces; put it there")
+}
+
+fn a_rule_comes_with_its_group(options: &Draft<Options>) -> Verdict {
+    if options.node_security_group().is_given() || options.node_security_group_id().is_given() {
+        return Ok(());
+    }
+    none_set(
+        options,
+        &["clusterIngressRule", "clusterIngressRuleId"],
+        "is for a nodeSecurityGroup of your own; give that too",
+    )
+}
+
+fn encryption_is_said_once(options: &Draft<Options>) -> Verdict {
+    use crate::components::machine::inputs::MachineFields;
+    let both = options.encrypt_root_block_device().get()?.zip(options.machine().node_root_volume_encrypted().get()?);
+    options
+        .encrypt_root_block_device()
+        .fail_if(both.is_some_and(|(a, b)| a != b), "disagrees with nodeRootVolumeEncrypted")
+}

@@ -1,0 +1,240 @@
+//! Self-managed nodes, alone as `NodeGroupV2` or as the default group of `Cluster`.
+
+pub mod inputs;
+
+use futures::future::{OptionFuture, try_join_all};
+pub use inputs::{Options, OptionsFields};
+use provider_core::component::{AnyResource, Handle, Output, Ref};
+use provider_core::{Component, Draft, Result, Shaped, Value, computed, object};
+
+use super::host::Host;
+use super::machine::inputs::MachineFields;
+use super::machine::{INITIAL_SIZE, Machines, TemplateExtras, bounds, prepended};
+use super::security_groups::{NodeFirewall, Peers, given_group, ownership};
+use super::{Site, roles, tags};
+use crate::aws::{Aws, Tags, call};
+use crate::nodes::user_data::{Boot, Taint};
+use crate::resources::autoscaling::Group;
+use crate::resources::ec2::{KeyPair, LaunchTemplate, SecurityGroup};
+
+/// Self-managed nodes: an Auto Scaling group whose instances join a cluster by themselves. A change to them launches
+/// new nodes and then terminates the old, without draining them.
+#[derive(Shaped)]
+pub struct NodeGroupV2 {
+    /// The cluster: a `Cluster`, its `core`, a cluster resource or a cluster's name.
+    cluster: AnyResource,
+    /// The group.
+    #[property(flatten)]
+    options: Options,
+}
+
+/// What a group of self-managed nodes is made of.
+#[derive(Shaped)]
+#[shape(name = "NodeGroupData")]
+pub struct Outputs {
+    /// The Auto Scaling group.
+    auto_scaling_group: Ref<Group>,
+    /// Its launch template.
+    launch_template: Ref<LaunchTemplate>,
+    /// The nodes' security group.
+    node_security_group: Ref<SecurityGroup>,
+    /// The ID of that group.
+    node_security_group_id: String,
+    /// The nodes' further security groups.
+    #[property(required)]
+    extra_node_security_groups: Vec<Ref<SecurityGroup>>,
+}
+
+impl Component for NodeGroupV2 {
+    type Client = Aws;
+    type Outputs = Outputs;
+    const TOKEN: &'static str = "index:NodeGroupV2";
+
+    async fn construct(site: &Site, inputs: Draft<'_, Self>) -> Result<Value> {
+        let (host, options) = (&Host::given(site, &inputs.cluster()).await?, inputs.options());
+        let own_profile = given_profile(&options);
+        let profile = own_profile.clone().or(host.core(&["nodeGroupOptions", "instanceProfile"]));
+        if profile.is_null() {
+            let advice = "Give one, and list its role in the cluster's instanceRoles, or set createInstanceRole there";
+            return Err(options.instance_profile().error("is required, since the cluster has none").advise(advice));
+        }
+        let firewall = async {
+            if let given = given_security_group(&options)
+                && !given.is_null()
+            {
+                return Ok((given_group(site, "givenNodeSecurityGroup", given).await?, Vec::new()));
+            }
+            let peers = Peers {
+                control_plane: host.core(&["clusterSecurityGroup"]),
+                other_nodes: host.core(&["nodeSecurityGroup"]),
+            };
+            let own_tags = tags::merged([host.core(&["tags"]), host.core(&["nodeSecurityGroupTags"])]);
+            NodeFirewall::make(site, host, host.vpc_id().into(), peers, own_tags)
+                .await
+                .map(|made| (made.group, made.rules))
+        };
+        let (profile, (security_group, rules)) = tokio::try_join!(roles::given_profile(site, profile), firewall)?;
+        if !own_profile.is_null() {
+            warn_unless_admitted(site, host, &profile).await;
+        }
+        let needs = rules.iter().map(Value::from).chain([own_profile]).collect();
+        Ok(Nodes { site, host, options, profile, security_group, needs }.make().await?.outputs)
+    }
+}
+
+pub fn given_profile(options: &Draft<Options>) -> Value {
+    options.instance_profile().value().or(options.instance_profile_name())
+}
+
+pub fn given_security_group(options: &Draft<Options>) -> Value {
+    options.node_security_group().value().or(options.node_security_group_id())
+}
+
+/// Two groups may share a role, so neither can own its access entry. All that a group can do is look for it.
+async fn warn_unless_admitted(site: &Site, host: &Host, profile: &Handle) {
+    if !host.has_access_entries() {
+        return site
+            .warn("the cluster is in CONFIG_MAP mode, so the nodes join only if aws-auth lists their role")
+            .await;
+    }
+    let (Ok(cluster), Ok(role)) = (host.cluster.id().peek(), profile.output::<String>("role").peek()) else { return };
+    // This is advice, so a call that is not permitted is no reason to stop.
+    let Some(role) = call!(site, site.iam().get_role().role_name(role)).ok().and_then(|reply| reply.role) else {
+        return;
+    };
+    let entry = call!(site, site.eks().describe_access_entry().cluster_name(cluster).principal_arn(&role.arn));
+    if entry.is_err_and(|error| error.is_not_found()) {
+        let advice = "List it in the cluster's instanceRoles, or declare an eks.AccessEntry of type EC2_LINUX for it";
+        site.warn(format!("the role {} has no access entry, so the nodes cannot join. {advice}", role.role_name)).await;
+    }
+}
+
+/// A self-managed group whose profile and security group are settled.
+pub struct Nodes<'a> {
+    pub site: &'a Site,
+    pub host: &'a Host,
+    pub options: Draft<'a, Options>,
+    pub profile: Handle,
+    pub security_group: Handle,
+    /// What else must exist before a node is launched.
+    pub needs: Vec<Value>,
+}
+
+pub struct Made {
+    pub group: Handle,
+    pub outputs: Value,
+}
+
+impl Nodes<'_> {
+    pub async fn make(&self) -> Result<Made> {
+        let Self { site, host, options, security_group, .. } = self;
+        let subnets = host.node_subnets(site, options.node_subnet_ids().into()).await?;
+        let (template, extra_groups) =
+            tokio::try_join!(self.template(subnets.are_public), self.extra_security_groups())?;
+
+        let (min_size, max_size) = bounds([options.min_size(), options.desired_capacity(), options.max_size()]).await?;
+        let healthy = options.min_refresh_percentage();
+        let refresh = healthy.is_given().then(|| object! {"preferences": object! {"minHealthyPercentage": healthy}});
+        let inputs = object! {
+            "launchTemplate": object! {"id": template.id(), "version": template.output::<i32>("latestVersion")},
+            "vpcZoneIdentifiers": subnets.ids,
+            "minSize": min_size,
+            "maxSize": max_size,
+            "desiredCapacity": options.desired_capacity(),
+            "initialCapacity": INITIAL_SIZE,
+            "instanceRefresh": refresh,
+            "defaultInstanceWarmup": options.default_instance_warmup(),
+            "tags": self.group_tags().await?,
+        };
+        let is_left_to_autoscaler = options.machine().ignore_scaling_changes().get().unwrap_or(true);
+        let group = (site.child::<Group>("", inputs))
+            .after(&self.needs)
+            .after(host.networking())
+            .after([options.cluster_ingress_rule().value(), options.cluster_ingress_rule_id().value()])
+            .ignoring_changes_to(is_left_to_autoscaler.then_some("desiredCapacity"))
+            .await?;
+        let outputs = object! {
+            "autoScalingGroup": &group,
+            "launchTemplate": &template,
+            "nodeSecurityGroup": security_group,
+            "nodeSecurityGroupId": security_group.id(),
+            "extraNodeSecurityGroups": extra_groups,
+        };
+        Ok(Made { group, outputs })
+    }
+
+    async fn template(&self, subnets_are_public: Output<bool>) -> Result<Handle> {
+        let Self { site, host, options, .. } = self;
+        let machines = Machines { site, host, inputs: options.machine() };
+        let public_key = options.node_public_key();
+        let key_pair = public_key.is_given().then(|| object! {"publicKey": public_key, "tags": host.core(&["tags"])});
+        let key_pair =
+            OptionFuture::from(key_pair.map(|inputs| site.child::<KeyPair>("keyPair", inputs).into_future()));
+        let key_name = key_pair.await.transpose()?.map(|pair| pair.output::<String>("keyName"));
+
+        let instance_type = options.instance_type().value().or(machines.usual_type().await?);
+        let price = options.spot_price();
+        let own = object! {
+            "instanceType": &instance_type,
+            "iamInstanceProfile": object! {"name": self.profile.id()},
+            "keyName": options.key_name().value().or(key_name),
+            "userData": options.node_user_data_override().value().or(self.user_data(&machines).await?),
+            "instanceMarketOptions": price.is_given().then(|| object! {"marketType": "spot", "spotOptions": object! {"maxPrice": price}}),
+            "networkInterfaces": vec![object! {
+                "deviceIndex": 0,
+                "deleteOnTermination": true,
+                "associatePublicIpAddress": options.node_associate_public_ip_address().value().or(subnets_are_public),
+                "securityGroups": prepended(self.security_group.id().into(), &machines.inputs.extra_node_security_groups()),
+            }],
+        };
+        let shared = machines.template(TemplateExtras {
+            disk_size: options.node_root_volume_size().into(),
+            encrypted: options.encrypt_root_block_device().into(),
+            metadata: Value::NULL,
+            tags: host.core(&["tags"]),
+            tag_specifications: options.launch_template_tag_specifications().into(),
+        });
+        let instance_types = Output::new(vec![instance_type]);
+        let (shared, image) = tokio::try_join!(shared, machines.image(&instance_types))?;
+        site.child::<LaunchTemplate>("launchTemplate", tags::merged([shared, image, own])).await
+    }
+
+    async fn user_data(&self, machines: &Machines<'_>) -> Result<Output<Option<String>>> {
+        if self.options.node_user_data_override().is_given() {
+            return Ok(Output::new(Value::NULL));
+        }
+        computed!(|sources| {
+            let (system, boot) = machines.boot(sources, &self.options.node_user_data())?;
+            let taints = sources.get(&self.options.taints())?.into_iter().map(|(key, taint)| Taint {
+                key: taint.key.unwrap_or(key),
+                value: taint.value.unwrap_or_default(),
+                effect: taint.effect,
+            });
+            let (join, labels) = (Some(self.host.join(sources)?), sources.get(&machines.inputs.labels())?);
+            Boot { join, labels, taints: taints.collect(), ..boot }.render(system)?
+        })
+    }
+
+    async fn group_tags(&self) -> Result<Output<Vec<Value>>> {
+        let name =
+            computed!(|sources| Tags::from([("Name".into(), format!("{}-worker", sources.get(&self.host.name())?))]))?;
+        let own = self.options.auto_scaling_group_tags().into();
+        let all = Output::<Tags>::new(tags::merged([
+            name.into(),
+            self.host.core(&["tags"]),
+            own,
+            ownership(self.host).await?,
+        ]));
+        let entry = |(key, value): (String, String)| object! {"key": key, "value": value, "propagateAtLaunch": true};
+        computed!(|sources| sources.get(&all)?.into_iter().map(entry).collect::<Vec<_>>())
+    }
+
+    async fn extra_security_groups(&self) -> Result<Value> {
+        let extra = self.options.machine().extra_node_security_groups();
+        let Ok(groups) = extra.items() else { return Ok(extra.into()) };
+        let handles = try_join_all(groups.into_iter().enumerate().map(|(index, group)| async move {
+            given_group(self.site, &format!("givenExtraSecurityGroup-{index}"), group.into()).await
+        }));
+        Ok(Value::array(handles.await?.iter().map(Value::from)))
+    }
+}

@@ -1,0 +1,176 @@
+//! The Amazon VPC CNI, alone as `VpcCniAddon` or inside `Cluster`.
+
+use provider_core::{Component, Draft, Result, Shaped, Value, computed, object};
+use serde_json::{Value as Json, json};
+
+use super::Site;
+use super::addon::{self, Conflicts, CoreAddon, Settings, TAG_MAPS};
+use crate::aws::{Aws, TAG_KEY, TAG_VALUE, Tags};
+use crate::formats::{CLUSTER_NAME, KUBERNETES_VERSION, ROLE_ARN, merge};
+use crate::resources::eks;
+use crate::resources::eks::addon::ADDON_VERSION;
+
+/// The Amazon VPC CNI as a managed add-on, with its usual settings as typed inputs.
+#[derive(Shaped)]
+pub struct VpcCniAddon {
+    /// The name of the cluster.
+    #[property(format = CLUSTER_NAME)]
+    cluster_name: String,
+    /// The cluster's Kubernetes version. When it changes, an add-on that is not pinned moves to the newest version.
+    #[property(format = KUBERNETES_VERSION)]
+    cluster_version: Option<String>,
+    /// The settings.
+    #[property(flatten)]
+    options: Options,
+    /// Tags for the add-on, as one map or as several that are merged.
+    #[property(spelled = TAG_MAPS, keys = TAG_KEY, format = TAG_VALUE)]
+    tags: Vec<Tags>,
+}
+
+/// Settings of the Amazon VPC CNI.
+#[derive(Shaped)]
+#[shape(name = "VpcCniOptions")]
+pub struct Options {
+    /// The version to pin.
+    #[property(format = ADDON_VERSION)]
+    addon_version: Option<String>,
+    /// Any of the add-on's settings. They win over the typed ones here.
+    configuration_values: Settings,
+    /// How conflicts are resolved.
+    #[property(flatten)]
+    conflicts: Conflicts,
+    /// The ARN of a role for the CNI's service account. Without one it uses the nodes' role.
+    #[property(format = ROLE_ARN)]
+    service_account_role_arn: Option<String>,
+    /// The typed settings.
+    #[property(flatten)]
+    tuning: Tuning,
+    /// Patches the CNI's DaemonSet inside the cluster.
+    #[property(refused = "Patch the DaemonSet aws-node with the Kubernetes provider, as a DaemonSetPatch")]
+    security_context_privileged: Option<bool>,
+}
+
+/// The settings that become the CNI's environment.
+#[derive(Shaped)]
+struct Tuning {
+    /// Whether Kubernetes network policies are enforced.
+    enable_network_policy: Option<bool>,
+    /// Whether pods can have security groups of their own.
+    #[property(default = false)]
+    enable_pod_eni: bool,
+    /// Whether interfaces get whole prefixes and not single addresses, so that a node holds more pods.
+    enable_prefix_delegation: Option<bool>,
+    /// Whether pods take their subnets and security groups from ENIConfig objects.
+    #[property(conflicts = "cniCustomNetworkCfg")]
+    custom_network_config: Option<bool>,
+    /// Another name for `customNetworkConfig`.
+    cni_custom_network_cfg: Option<bool>,
+    /// The node label that names a node's ENIConfig.
+    eni_config_label_def: Option<String>,
+    /// Whether a gateway outside the node translates the addresses of pods.
+    #[property(conflicts = "cniExternalSnat")]
+    external_snat: Option<bool>,
+    /// Another name for `externalSnat`.
+    cni_external_snat: Option<bool>,
+    /// Whether the CNI sets the reverse path filter of the primary interface.
+    cni_configure_rpfilter: Option<bool>,
+    /// Whether services of type NodePort work on the primary interface.
+    node_port_support: Option<bool>,
+    /// Whether early demultiplexing is off, which probes of pods with their own security groups need.
+    #[property(default = false)]
+    disable_tcp_early_demux: bool,
+    /// The largest packet on a pod's interface, in bytes.
+    #[property(default = 9001, range(576, 9001))]
+    eni_mtu: i32,
+    /// How the names of pods' interfaces begin on the host.
+    #[property(default = "eni")]
+    veth_prefix: String,
+    /// How many spare interfaces a node keeps.
+    #[property(default = 1, at_least = 0)]
+    warm_eni_target: i32,
+    /// How many spare addresses a node keeps.
+    #[property(at_least = 0)]
+    warm_ip_target: Option<i32>,
+    /// How many spare prefixes a node keeps.
+    #[property(at_least = 0)]
+    warm_prefix_target: Option<i32>,
+    /// How much the address daemon logs.
+    #[property(default = "DEBUG")]
+    log_level: String,
+    /// Where it logs: a path, `stdout` or `stderr`.
+    #[property(default = "/host/var/log/aws-routed-eni/ipamd.log")]
+    log_file: String,
+}
+
+impl Tuning {
+    fn settings(&self) -> Json {
+        let environment = json!({
+            "AWS_VPC_CNI_NODE_PORT_SUPPORT": self.node_port_support,
+            "AWS_VPC_ENI_MTU": self.eni_mtu,
+            "AWS_VPC_K8S_CNI_CONFIGURE_RPFILTER": self.cni_configure_rpfilter,
+            "AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG": self.custom_network_config.or(self.cni_custom_network_cfg).unwrap_or(false),
+            "AWS_VPC_K8S_CNI_EXTERNALSNAT": self.external_snat.or(self.cni_external_snat).unwrap_or(false),
+            "AWS_VPC_K8S_CNI_LOGLEVEL": self.log_level,
+            "AWS_VPC_K8S_CNI_LOG_FILE": self.log_file,
+            "AWS_VPC_K8S_CNI_VETHPREFIX": self.veth_prefix,
+            "AWS_VPC_K8S_PLUGIN_LOG_FILE": "/var/log/aws-routed-eni/plugin.log",
+            "AWS_VPC_K8S_PLUGIN_LOG_LEVEL": "DEBUG",
+            "ENABLE_POD_ENI": self.enable_pod_eni,
+            "ENABLE_PREFIX_DELEGATION": self.enable_prefix_delegation,
+            "ENI_CONFIG_LABEL_DEF": self.eni_config_label_def,
+            "WARM_ENI_TARGET": self.warm_eni_target,
+            "WARM_IP_TARGET": self.warm_ip_target,
+            "WARM_PREFIX_TARGET": self.warm_prefix_target,
+        });
+        let init = json!({"env": {"DISABLE_TCP_EARLY_DEMUX": self.disable_tcp_early_demux}});
+        as_text(json!({"enableNetworkPolicy": self.enable_network_policy, "env": environment, "init": init}))
+    }
+}
+
+/// The add-on takes each of these settings as a string, and none as null.
+fn as_text(settings: Json) -> Json {
+    match settings {
+        Json::Object(all) => {
+            all.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key, as_text(value))).collect()
+        }
+        Json::String(_) => settings,
+        other => other.to_string().into(),
+    }
+}
+
+/// The inputs of the add-on resource.
+pub async fn inputs(
+    options: &Draft<'_, Options>,
+    cluster_name: Value,
+    kubernetes_version: Value,
+    tags: Value,
+) -> Result<Value> {
+    let settings = computed!(|sources| {
+        let mut settings = sources.get(&options.tuning())?.settings();
+        merge(&mut settings, addon::as_json(&sources.get(&options.configuration_values())?));
+        settings.to_string()
+    })?;
+    Ok(Value::from(CoreAddon {
+        name: "vpc-cni",
+        cluster_name,
+        kubernetes_version,
+        pinned_version: options.addon_version().into(),
+        settings: settings.into(),
+        conflicts: options.conflicts(),
+        role_arn: options.service_account_role_arn().into(),
+        tags,
+    }))
+}
+
+impl Component for VpcCniAddon {
+    type Client = Aws;
+    type Outputs = addon::Outputs;
+    const TOKEN: &'static str = "index:VpcCniAddon";
+
+    async fn construct(site: &Site, given: Draft<'_, Self>) -> Result<Value> {
+        let (name, version, tags) =
+            (given.cluster_name().into(), given.cluster_version().into(), addon::all_tags(&given.tags()));
+        let addon = site.child::<eks::Addon>("", inputs(&given.options(), name, version, tags).await?).await?;
+        Ok(object! {"addon": &addon})
+    }
+}

@@ -1,0 +1,81 @@
+//! Amazon Linux 2023, whose nodeadm merges every NodeConfig in the document, later ones over earlier ones.
+
+use provider_core::Result;
+use serde_json::{Map, json};
+
+use super::mime::{self, NODE_CONFIG, Part};
+use super::{Boot, Join, unwritable};
+
+pub fn render(boot: &Boot) -> Result<Option<String>> {
+    let mut spec = Map::new();
+    if let Some(Join { name, endpoint, certificate_authority, service_cidr }) = &boot.join {
+        let cluster = json!({
+            "apiServerEndpoint": endpoint,
+            "certificateAuthority": certificate_authority,
+            "cidr": service_cidr.to_string(),
+            "name": name,
+        });
+        spec.insert("cluster".into(), cluster);
+    }
+    if let flags @ [_, ..] = &boot.kubelet_flags()[..] {
+        spec.insert("kubelet".into(), json!({"flags": flags}));
+    }
+
+    let mut parts = Vec::new();
+    if !spec.is_empty() {
+        let config = json!({"apiVersion": "node.eks.aws/v1alpha1", "kind": "NodeConfig", "spec": spec});
+        parts.push(Part::new(NODE_CONFIG, serde_norway::to_string(&config).map_err(unwritable)?));
+    }
+    parts.extend(boot.parts.iter().cloned());
+    parts.extend(boot.supplied.as_deref().map(Part::all_in).transpose().map_err(unwritable)?.into_iter().flatten());
+    Ok(mime::envelop(&parts))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::example;
+    use super::*;
+
+    #[test]
+    fn a_node_that_joins_by_itself_gets_its_cluster_then_the_users_script() {
+        let boot = Boot {
+            kubelet_arguments: vec!["--v=a: b".into()],
+            supplied: Some("#!/bin/sh\necho hi\n".into()),
+            ..example()
+        };
+        let expected = r#"MIME-Version: 1.0
+Content-Type: multipart/mixed; boundary="part"
+
+--part
+Content-Type: application/node.eks.aws
+
+apiVersion: node.eks.aws/v1alpha1
+kind: NodeConfig
+spec:
+  cluster:
+    apiServerEndpoint: https://example.eks.amazonaws.com
+    certificateAuthority: Q0E=
+    cidr: 172.20.0.0/16
+    name: prod
+  kubelet:
+    flags:
+    - '--v=a: b'
+    - --node-labels=example.com/role=true
+    - --register-with-taints=gpu=:NoSchedule,gpu=:NoExecute
+
+--part
+Content-Type: text/x-shellscript
+
+#!/bin/sh
+echo hi
+
+--part--
+"#;
+        assert_eq!(render(&boot).unwrap().unwrap(), expected);
+    }
+
+    #[test]
+    fn with_nothing_to_tell_there_is_no_user_data() {
+        assert_eq!(render(&Boot::default()), Ok(None));
+    }
+}
