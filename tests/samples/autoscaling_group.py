@@ -108,8 +108,9 @@ def sample(aws):
 
     def describe(name):
         groups = autoscaling.describe_auto_scaling_groups(AutoScalingGroupNames=[name])["AutoScalingGroups"]
-        if not groups:
-            return None
+        # A group that is being deleted may be gone before the next call.
+        if not groups or "Status" in groups[0]:
+            return next(iter(groups), None)
         hooks = autoscaling.describe_lifecycle_hooks(AutoScalingGroupName=name)["LifecycleHooks"]
         return groups[0] | {"Hooks": hooks}
 
