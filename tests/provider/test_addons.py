@@ -64,6 +64,15 @@ def test_an_upgrade_moves_neither_a_pinned_version_nor_one_that_is_ahead(aws, re
     assert ahead.outputs["addonVersion"] == "v1.21.0-eksbuild.2"
 
 
+def test_a_pin_for_the_version_that_the_cluster_is_about_to_get_passes_the_preview(aws, addon):
+    addon.up(program(aws, "kube-proxy"))
+
+    step = addon.preview(program(aws, "kube-proxy", addonVersion="v1.35.0-eksbuild.1"))
+
+    assert step.op == "update"
+    assert "does not offer v1.35.0-eksbuild.1 for Kubernetes 1.34" in step.warnings
+
+
 def test_a_move_that_failed_is_tried_again_by_the_next_up(aws, addon):
     addon.up(program(aws, "kube-proxy", kubernetesVersion="1.34", mostRecent=True))
     assert addon.outputs["addonVersion"] == "v1.34.0-eksbuild.2"

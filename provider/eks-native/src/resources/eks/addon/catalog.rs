@@ -57,6 +57,17 @@ impl Catalog {
         self.offers.iter().any(|offer| offer.version == version)
     }
 
+    /// What to say of a version that it does not have.
+    pub fn why_not(&self, version: &str) -> String {
+        match self.choose(false) {
+            Ok(default) => format!(
+                "EKS does not offer {version} for Kubernetes {}. Its default there is {default}",
+                self.kubernetes_version
+            ),
+            Err(error) => error.to_string(),
+        }
+    }
+
     pub fn needs_permissions(&self, version: &str) -> bool {
         self.offers.iter().any(|offer| offer.version == version && offer.needs_permissions)
     }

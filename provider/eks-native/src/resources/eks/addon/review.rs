@@ -16,16 +16,12 @@ pub async fn review(cx: &Context, review: Review<'_, Addon>) -> Verdict {
     let Some((catalog, present)) = look_up(cx, wanted, &name).await? else { return Ok(()) };
     let version = coming_version(&review, &catalog, present.as_deref())?;
     if !catalog.has(&version) {
-        let default = catalog.choose(false)?;
-        let reason =
-            format!("EKS does not offer {version} for this Kubernetes version. Its default there is {default}");
-        // A version that is running may have left the catalog, and that must not block other edits.
-        let version_field = wanted.addon_version();
-        return if present.as_ref() == Some(&version) {
-            version_field.warn(reason)
-        } else {
-            version_field.fail(reason)
-        };
+        let reason = catalog.why_not(&version);
+        // A version that is running may have left the catalog. And without `kubernetesVersion` the catalog is that of
+        // the cluster as it is now, which this same `up` may be about to upgrade.
+        let is_certain = present.as_ref() != Some(&version) && wanted.kubernetes_version().is_set()?;
+        wanted.addon_version().fail_if(is_certain, &reason)?;
+        cx.warn(format!("addonVersion: {reason}")).await;
     }
 
     let request = cx.eks().describe_addon_configuration().addon_name(&name).addon_version(&version);

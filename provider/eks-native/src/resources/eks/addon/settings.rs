@@ -16,12 +16,18 @@ pub const SETTINGS: Format = Format::read_by(read)
 /// The text stays as it was written, so that it can be recognised in the console.
 fn read(text: &str) -> Result<String, String> {
     parse(text).map_err(|fault| format!("settings as JSON or YAML, but this is {fault}"))?;
-    Ok(if are_empty(text) { NONE.to_owned() } else { as_typed(text) })
+    Ok(if are_empty(text) { NONE.to_owned() } else { tidied(text) })
+}
+
+/// YAML gets one final line break. Otherwise a block at its very end would depend on whether the file had one.
+fn tidied(text: &str) -> String {
+    let text = as_typed(text);
+    let end = if text.trim_start().starts_with('{') { "" } else { "\n" };
+    format!("{}{end}", text.trim_end())
 }
 
 pub fn parse(text: &str) -> Result<Json, String> {
-    // Otherwise a YAML block at the very end would depend on whether the file ends with a line break.
-    match document(&format!("{}\n", text.trim_end()))? {
+    match document(&tidied(text))? {
         Json::Null => Ok(json!({})),
         settings @ Json::Object(_) => Ok(settings),
         _ => Err("not an object of names and values".into()),
@@ -86,7 +92,11 @@ mod tests {
             "\u{feff}# DNS\r\nreplicaCount: 3\r\ncorefile: |\r\n  errors\r\n\r\n",
         ];
         for text in spellings {
-            assert_eq!(parse(&read(text).unwrap()), Ok(json!({"replicaCount": 3, "corefile": "errors\n"})), "{text:?}");
+            assert_eq!(
+                document(&read(text).unwrap()),
+                Ok(json!({"replicaCount": 3, "corefile": "errors\n"})),
+                "{text:?}"
+            );
         }
     }
 
