@@ -101,6 +101,9 @@ pub fn why_it_would_not_run(bytes: &[u8]) -> Option<&'static str> {
         None if decode(&text).is_some() => {
             "it is base64 of something else. Exact bytes go in userDataBase64, encoded once"
         }
+        None if decode(&text.replace([' ', '\t'], "")).is_some_and(|bytes| as_text(&bytes).is_some()) => {
+            "it is base64 with spaces in it, and so was taken for text. Remove the spaces"
+        }
         None => "its first line does not name an interpreter. Begin it with #!/bin/bash",
     })
 }
@@ -176,6 +179,7 @@ mod tests {
             ("#!/bin/bash\r\nls", "carriage return"),
             ("#!/bin/bash\u{a0}-e\nls", "not ASCII"),
             (r"#!/bin/bash\nls", "escaped"),
+            ("  IyEvYmluL2Jhc2gK \n", "base64 with spaces"),
             ("#!bin/bash\nls", "absolute path"),
             ("# !/bin/bash\nls -l", "does not name an interpreter"),
             ("[ -f /a ] || echo a: b", "does not name an interpreter"),
