@@ -3,7 +3,6 @@
 Run it with `make demo`, which supplies the simulator.
 """
 
-import json
 import os
 import shlex
 import shutil
@@ -59,8 +58,7 @@ def default_subnets() -> list[str]:
 
 
 def create(project: Path) -> str:
-    say("Create two roles, a cluster, a launch template and a node group")
-    pulumi(project, "config", "set", "subnetIds", json.dumps(default_subnets()))
+    say("Create a cluster with its roles, security groups and add-ons, and a group of managed nodes")
     pulumi(project, "up", "--yes", "--skip-preview")
 
     eks = boto3.client("eks")

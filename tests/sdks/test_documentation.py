@@ -19,12 +19,18 @@ def letters(text):
     return re.sub(r"&#?\w+;|[^a-z0-9]", "", text.lower())
 
 
+def module_of(path):
+    """The module `index` is the root of each SDK, whatever that folder is called."""
+    folder = path.parent.name.lower()
+    return folder if folder in ("autoscaling", "ec2", "eks", "iam") else "index"
+
+
 def source_of(sdk, language, resource):
     module, name = resource.lower().split("/")
     (path,) = (
         path
         for path in (sdk / language).rglob(f"*{SUFFIXES[language]}")
-        if (path.parent.name.lower(), letters(path.stem)) == (module, name)
+        if letters(path.stem) == name and module_of(path) == module
     )
     return path.read_text()
 

@@ -39,7 +39,7 @@ def assert_deploys(project):
 
 @pytest.mark.parametrize("engine", ["3.125", "latest"])
 def test_python(packages, tmp_path, engine):
-    project = Project("quickstart", tmp_path, engine)
+    project = Project("python", tmp_path, engine)
     project.environment["PYTHONPATH"] = packages.python()
     in_use = project.run("python", "-c", "import pulumi_eks_native as sdk; print(sdk.__file__)")
     assert in_use.startswith(str(packages.python()))

@@ -38,7 +38,7 @@ def test_a_java_program_runs_on_the_sdk_that_package_add_generates(binary, tmp_p
 
 
 def test_a_python_program_runs_on_the_sdk_that_gen_sdk_generates(binary, tmp_path):
-    project = Project("quickstart", tmp_path, "latest")
+    project = Project("python", tmp_path, "latest")
 
     project.pulumi("package", "gen-sdk", binary, "--language=python", "--out=sdks")
     offline = ["--no-deps", "--no-index", "--no-build-isolation"]

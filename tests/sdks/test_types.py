@@ -10,19 +10,26 @@ from toolchain.tool import ROOT
 TYPING = Path(__file__).parent / "typing"
 ANY = {"$ref": "pulumi.json#/Any"}
 JSON_OBJECT = {"type": "object", "additionalProperties": ANY}
+RESOURCES = {
+    *("cluster", "eksCluster", "serviceRole", "instanceRole", "instanceRoles", "nodeRole", "instanceProfile"),
+    *("clusterSecurityGroup", "nodeSecurityGroup", "extraNodeSecurityGroups", "clusterIngressRule"),
+}
+FREE_SETTINGS = {"configurationValues", "bottlerocketSettings", "kubeconfig", "tags"}
+REFUSED = {"creationRoleProvider", "storageClasses"}
 
 
 def test_python_takes_every_form_of_instance_profile_and_rejects_mistakes(packages, tmp_path):
     shutil.copy(TYPING / "instance_profile.py", tmp_path)
-    shutil.copy(ROOT / "examples/quickstart/__main__.py", tmp_path / "quickstart.py")
+    for example in ("python", "quickstart"):
+        shutil.copy(ROOT / f"examples/{example}/__main__.py", tmp_path / f"{example}.py")
 
     report = succeed(
-        *("mypy", "--config-file", TYPING / "mypy.ini", "instance_profile.py", "quickstart.py"),
+        *("mypy", "--config-file", TYPING / "mypy.ini", "instance_profile.py", "python.py", "quickstart.py"),
         cwd=tmp_path,
         env={"PYTHONPATH": f"{packages.python()}:{PULUMI_AWS.folder}"},
     )
 
-    assert "no issues found in 2 source files" in report
+    assert "no issues found in 3 source files" in report
 
 
 def test_typescript_takes_every_form_of_instance_profile_and_rejects_mistakes(packages, tmp_path):
@@ -45,7 +52,7 @@ def takes_anything(shape):
     return shape.get("$ref") in (ANY["$ref"], "pulumi.json#/Json") or any(map(takes_anything, inner))
 
 
-def test_only_the_instance_profile_is_untyped(schema):
+def test_only_inputs_that_take_resources_or_free_settings_are_untyped(schema):
     holders = {
         **{token: resource.get("inputProperties", {}) for token, resource in schema["resources"].items()},
         **{token: kind.get("properties", {}) for token, kind in schema["types"].items()},
@@ -63,4 +70,6 @@ def test_only_the_instance_profile_is_untyped(schema):
         if takes_anything(shape)
     }
 
-    assert untyped == {"eks-native:ec2:LaunchTemplate.iamInstanceProfile"}
+    of_components = {path for path in untyped if path.startswith("eks-native:index:")}
+    assert untyped - of_components == {"eks-native:ec2:LaunchTemplate.iamInstanceProfile"}
+    assert {path.rpartition(".")[2] for path in of_components} == RESOURCES | FREE_SETTINGS | REFUSED

@@ -28,9 +28,9 @@ impl Types {
 
     /// An object type. `name`, as in `eks:Cluster`, begins the names of the types inside it.
     pub fn object(&mut self, shape: &Shape, name: &str, side: Side) -> Json {
-        let (belongs, is_required): (fn(&Property) -> bool, fn(&Property) -> bool) = match side {
-            Side::Input => (Property::is_input, Property::is_required),
-            Side::Output => (|property| property.role != Role::Option, Property::is_always_reported),
+        let [belongs, is_required]: [fn(&Property) -> bool; 2] = match side {
+            Side::Input => [Property::is_input, Property::is_required],
+            Side::Output => [|property| property.role != Role::Option, Property::is_always_reported],
         };
         let properties = || shape.properties().iter().filter(|property| belongs(property));
         let specs: Map<_, _> = properties().map(|p| (p.name.to_owned(), self.property(p, name, side))).collect();

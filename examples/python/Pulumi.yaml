@@ -1,0 +1,3 @@
+name: quickstart-python
+description: An EKS cluster with managed nodes
+runtime: python
