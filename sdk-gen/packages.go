@@ -26,6 +26,9 @@ func nodejsPackage(pkg *schema.Package) (files, error) {
 	if err != nil {
 		return nil, err
 	}
+	for name, source := range generated {
+		generated[name] = mendImports(source)
+	}
 	// bin/ is what gets published, and the code in it reads its version from a manifest beside it.
 	compile, assemble := `"build": "tsc"`, `"build": "tsc && cp package.json README.md bin/"`
 	if !bytes.Contains(generated["package.json"], []byte(compile)) {

@@ -1,5 +1,6 @@
 //! The values that a component works with: any may be unknown or secret, and each knows what it depends on.
 
+use std::collections::BTreeSet;
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 
@@ -115,9 +116,17 @@ pub struct Handle {
     /// A component has none.
     pub(crate) id: Option<Value>,
     pub(crate) state: Value,
+    /// What its outputs depend on besides itself, such as the resource that manages an object which was only read.
+    pub(crate) behind: BTreeSet<String>,
+    /// Whether the engine can turn a reference to it back into a resource. Old ones cannot, for one that was read.
+    pub(crate) is_referable: bool,
 }
 
 impl Handle {
+    pub(crate) fn new(urn: String, id: Option<Value>, state: Value) -> Self {
+        Self { urn: Urn(urn), id, state, behind: BTreeSet::new(), is_referable: true }
+    }
+
     pub fn id(&self) -> Output<String> {
         self.depending(self.id.clone().unwrap_or_default())
     }
@@ -130,15 +139,20 @@ impl Handle {
     }
 
     fn depending<T>(&self, mut value: Value) -> Output<T> {
-        value.dependencies.insert(self.urn.0.clone());
+        value.dependencies.extend(self.behind.iter().chain([&self.urn.0]).cloned());
         Output::new(value)
     }
 }
 
-/// The resource object, for an output.
+/// The resource object for an output, or its ID where the engine would choke on the object.
 impl From<&Handle> for Value {
     fn from(handle: &Handle) -> Self {
-        Self::new(Data::Reference(Reference { urn: handle.urn.0.clone(), id: handle.id.clone().map(Box::new) }))
+        let Handle { urn, id, is_referable, .. } = handle;
+        if !is_referable {
+            return handle.id().into();
+        }
+        let is_secret = id.as_ref().is_some_and(|id| id.secret);
+        Self::new(Data::Reference(Reference { urn: urn.0.clone(), id: id.clone().map(Box::new) })).secret_if(is_secret)
     }
 }
 

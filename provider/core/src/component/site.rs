@@ -51,7 +51,7 @@ impl<C: Client> Site<C> {
         }
     }
 
-    /// The resource that a reference stands for.
+    /// The resource that a reference stands for. Old engines fail for one that the program read with `get`.
     pub async fn look_up(&self, reference: &Value) -> Result<Handle> {
         self.family.monitor.look_up(reference).await
     }
@@ -59,11 +59,27 @@ impl<C: Client> Site<C> {
     /// A resource that the component was given, as an `R`: itself if it is one, and otherwise the object with this
     /// `id`, read into the stack without being managed there.
     pub async fn adopt<R: Resource<Client = C>>(&self, suffix: &str, given: &Value, id: Value) -> Result<Handle> {
-        match &given.data {
-            Data::Reference(reference) if Urn(reference.urn.clone()).token() == self.family.token(R::TOKEN) => {
-                self.look_up(given).await
+        let is_ours =
+            matches!(&given.data, Data::Reference(r) if Urn(r.urn.clone()).token() == self.family.token(R::TOKEN));
+        let found = if is_ours { self.look_up(given).await.ok() } else { None };
+        let mut handle = match found {
+            Some(handle) => handle,
+            None => {
+                let exists = self.exists::<R>(&id).await?;
+                self.family.read(R::TOKEN, self.child_name(suffix), id, exists).await?
             }
-            _ => self.family.read(R::TOKEN, self.child_name(suffix), id).await,
+        };
+        handle.behind = given.all_dependencies();
+        Ok(handle)
+    }
+
+    /// A preview foresees the name of an object that the program has yet to create, and reading that would fail.
+    async fn exists<R: Resource<Client = C>>(&self, id: &Value) -> Result<bool> {
+        match id.as_str() {
+            Some(known) if self.family.is_preview() && !id.dependencies.is_empty() => {
+                Ok(R::read(self, known).await?.is_some())
+            }
+            known => Ok(known.is_some()),
         }
     }
 }

@@ -34,8 +34,9 @@ impl Monitor {
         if let Some(failure) = reply.failures.first() {
             return Err(Error::new(&failure.reason));
         }
-        let (id, state) = (resource.id.as_deref().cloned(), decode(reply.r#return).at("state").clone());
-        Ok(Handle { urn: Urn(resource.urn.clone()), id, state: state.secret_if(reference.secret) })
+        let id = resource.id.as_deref().map(|id| id.clone().secret_if(reference.secret));
+        let state = decode(reply.r#return).at("state").clone();
+        Ok(Handle::new(resource.urn.clone(), id, state.secret_if(reference.secret)))
     }
 
     async fn register(&self, request: RegisterResourceRequest) -> Result<proto::RegisterResourceResponse> {
@@ -109,6 +110,10 @@ impl Family {
         })
     }
 
+    pub fn is_preview(&self) -> bool {
+        self.request.dry_run
+    }
+
     pub fn token(&self, local: &str) -> String {
         format!("{}:{local}", self.package)
     }
@@ -156,12 +161,12 @@ impl Family {
         };
         let reply = self.monitor.register(registration).await?;
         let id = if reply.id.is_empty() || reply.id == UNKNOWN { Value::UNKNOWN } else { reply.id.into() };
-        Ok(Handle { urn: Urn(reply.urn), id: Some(id), state: decode(reply.object) })
+        Ok(Handle::new(reply.urn, Some(id), decode(reply.object)))
     }
 
-    pub async fn read(&self, token: &str, name: String, id: Value) -> Result<Handle> {
+    pub async fn read(&self, token: &str, name: String, id: Value, exists: bool) -> Result<Handle> {
         let request = proto::ReadResourceRequest {
-            id: id.as_str().unwrap_or(UNKNOWN).to_owned(),
+            id: id.as_str().filter(|_| exists).unwrap_or(UNKNOWN).to_owned(),
             r#type: self.token(token),
             name,
             parent: self.urn.0.clone(),
@@ -173,8 +178,10 @@ impl Family {
             accept_resources: true,
         };
         let reply = self.monitor.0.clone().read_resource(request).await.map_err(refused)?.into_inner();
-        let state = if id.is_unknown() { Value::UNKNOWN } else { decode(reply.properties) };
-        Ok(Handle { urn: Urn(reply.urn), state: state.secret_if(id.secret), id: Some(Value::new(id.data)) })
+        let state = if exists { decode(reply.properties) } else { Value::UNKNOWN };
+        let mut handle = Handle::new(reply.urn, Some(id.clone()), state.secret_if(id.secret));
+        handle.is_referable = self.monitor.look_up(&Value::from(&handle)).await.is_ok();
+        Ok(handle)
     }
 
     pub async fn finish(&self, outputs: &mut Value) -> Result<()> {

@@ -34,7 +34,8 @@ impl Host {
             Data::Object(_) | Data::Unknown => given.clone(),
             _ => Value::NULL,
         };
-        let cluster = core.at("cluster").clone().or(&given);
+        let mut cluster = core.at("cluster").clone().or(&given);
+        cluster.dependencies.extend(given.dependencies.iter().cloned());
         let name = computed!(|sources| sources.get(&Output::<AnyResource>::new(&cluster))?.0)?;
         if matches!(&cluster.data, Data::Object(_) | Data::Reference(provider_core::Reference { id: None, .. })) {
             return Err(input.error("expected a Cluster, its `core` output, a cluster resource or a cluster's name"));

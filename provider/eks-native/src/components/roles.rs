@@ -1,7 +1,7 @@
 //! The roles that components make, and those that they are given.
 
 use provider_core::component::{AnyResource, Handle, Output};
-use provider_core::{Data, Draft, Result, Value, computed, object};
+use provider_core::{Result, Value, computed, object};
 use serde_json::json;
 
 use super::Site;
@@ -108,8 +108,7 @@ impl Role {
     /// A role that is given as a resource of any package, as a name or as an ARN.
     pub async fn given(site: &Site, suffix: &str, given: Value) -> Result<Self> {
         let handle = site.adopt::<iam::Role>(suffix, &given, iam_name(site, &given).await?).await?;
-        // What uses the role depends on the resource that manages it, so that it is replaced along with that.
-        Ok(Self { arn: Output::new(Value::from(handle.output::<String>("arn")).derived_from(&given)), handle })
+        Ok(Self { arn: handle.output("arn"), handle })
     }
 }
 
@@ -119,13 +118,9 @@ pub async fn given_profile(site: &Site, given: Value) -> Result<Handle> {
 }
 
 async fn iam_name(site: &Site, given: &Value) -> Result<Value> {
-    let mut known_as = given.clone();
-    if matches!(given.data, Data::Reference(_)) {
-        let arn = Value::from(site.look_up(given).await?.output::<String>("arn"));
-        // An ARN may be foreseen before its object exists, so only the ID says that it can be read.
-        let exists = Draft::<AnyResource>::root(given).get().is_ok();
-        known_as = if exists { arn.or(given) } else { known_as };
-    }
+    // A resource's ID is its name in most packages, and its ARN is more certain where there is one.
+    let arn = site.look_up(given).await.ok().map(|resource| resource.output::<String>("arn"));
+    let known_as = Value::from(arn).or(given);
     let name = computed!(|sources| {
         let AnyResource(text) = sources.get(&Output::new(&known_as))?;
         Arn::parse(&text).map_or(&text[..], |arn| arn.name()).to_owned()
