@@ -75,7 +75,8 @@ def _network(scope: Scope) -> Iterator[Item]:
         if subnet.default_for_az not in (True, "true"):
             yield "ec2:subnet", subnet.id
     yield from (("ec2:route-table", t.id) for t in ec2.route_tables.values() if not t.main_association_id)
-    yield from (("ec2:internet-gateway", gateway) for gateway in ec2.internet_gateways)
+    gateways = ec2.internet_gateways.keys() - {scope.regional(moto_bridge.DefaultGateway).id}
+    yield from (("ec2:internet-gateway", gateway) for gateway in gateways)
     yield from (("ec2:nat-gateway", g.id) for g in ec2.nat_gateways.values() if g.state != "deleted")
     yield from (("ec2:elastic-ip", address.public_ip) for address in ec2.addresses)
     yield from (("ec2:network-interface", interface) for interface in ec2.enis)

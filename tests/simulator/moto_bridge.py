@@ -1,6 +1,7 @@
 """Hands an operation to moto, which has VPCs, key pairs, users, KMS keys and the like."""
 
 import re
+from dataclasses import dataclass
 from typing import Any
 
 from botocore.parsers import create_parser
@@ -24,8 +25,21 @@ def _create_app(service: Any) -> Any:
 _client = Client(DomainDispatcherApplication(_create_app), use_cookies=False)
 
 
+@dataclass
+class DefaultGateway:
+    """A default VPC routes to an internet gateway (Amazon VPC User Guide). moto's has none."""
+
+    id: str = ""
+
+
 def ec2_backend(scope: Scope) -> Any:
-    return ec2_backends[scope.account.id][scope.region]
+    ec2, gateway = ec2_backends[scope.account.id][scope.region], scope.regional(DefaultGateway)
+    if not gateway.id:
+        gateway.id = ec2.create_internet_gateway().id
+        ec2.attach_internet_gateway(gateway.id, ec2.default_vpc.id)
+        [main] = (table for table in ec2.route_tables.values() if table.vpc_id == ec2.default_vpc.id)
+        ec2.create_route(main.id, "0.0.0.0/0", gateway_id=gateway.id)
+    return ec2
 
 
 def forward(call: Call) -> Json:
@@ -33,6 +47,8 @@ def forward(call: Call) -> Json:
 
 
 def ask(scope: Scope, service: str, name: str, params: Json) -> Json:
+    if service == "ec2":
+        ec2_backend(scope)
     operation: Any = models.operation_model(service, name)
     protocol = models.protocol(service)
     request = create_serializer(protocol, include_validation=False).serialize_to_request(params, operation)

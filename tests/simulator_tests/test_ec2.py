@@ -197,3 +197,12 @@ def test_key_pairs_and_placement_groups_are_found_and_tagged_by_id(aws):
     assert [tag["ResourceType"] for tag in everything(aws.ec2, "describe_tags", "Tags")] == ["vpc"]
     with fails("InvalidPlacementGroup.Unknown"):
         aws.ec2.describe_placement_groups(GroupNames=["spread"])
+
+
+def test_the_default_vpc_routes_to_a_gateway_that_no_user_made(aws):
+    [gateway] = aws.ec2.describe_internet_gateways()["InternetGateways"]
+    [table] = aws.ec2.describe_route_tables()["RouteTables"]
+
+    routes = {route["DestinationCidrBlock"]: route["GatewayId"] for route in table["Routes"]}
+    assert routes["0.0.0.0/0"] == gateway["InternetGatewayId"]
+    assert aws.control.inventory() == []

@@ -49,12 +49,10 @@ def vpc_cidrs(scope: Scope, vpc_id: str) -> list[str]:
 
 
 def is_public(scope: Scope, subnet: Subnet) -> bool:
-    """Whether it routes to an internet gateway. A default VPC does in AWS, though moto's has no gateway."""
+    """Whether it routes to an internet gateway."""
     in_vpc = {"Filters": [{"Name": "vpc-id", "Values": [subnet.vpc_id]}]}
     tables = moto_bridge.ask(scope, "ec2", "DescribeRouteTables", in_vpc)["RouteTables"]
     own = [t for t in tables if any(a.get("SubnetId") == subnet.id for a in t["Associations"])]
-    if not own and subnet.vpc_id == moto_bridge.ec2_backend(scope).default_vpc.id:
-        return True
     main = [t for t in tables if any(a["Main"] for a in t["Associations"])]
     return any(route.get("GatewayId", "").startswith("igw-") for t in own or main for route in t["Routes"])
 
