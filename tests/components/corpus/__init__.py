@@ -1,0 +1,1 @@
+"""Counterparts of pulumi-eks's examples and test programs, without their Kubernetes parts."""
