@@ -1,0 +1,56 @@
+"""A monitor for each test, and a deployed cluster that the tests of a module share."""
+
+from dataclasses import dataclass
+
+import pytest
+
+from harness import monitor as monitors
+from harness import plugin as plugins
+from harness.account import Account
+
+
+@pytest.fixture
+def monitor(plugin):
+    with monitors.serving(plugin) as serving:
+        yield serving
+
+
+@pytest.fixture
+def network(vpc):
+    return {"publicSubnetIds": vpc.public, "privateSubnetIds": vpc.private}
+
+
+@dataclass(frozen=True)
+class Site:
+    """`cluster` is the component `main`, made from `inputs`. It has an instance profile and no nodes."""
+
+    aws: Account
+    monitor: monitors.Monitor
+    inputs: dict
+    cluster: monitors.Built
+
+    def preview(self, kind, inputs=None, name="subject"):
+        return self.monitor.preview(kind, name, {"cluster": self.cluster.reference} | (inputs or {}))
+
+    def up(self, kind, name, inputs=None):
+        return self.monitor.up(kind, name, {"cluster": self.cluster.reference} | (inputs or {}))
+
+    def template(self, built):
+        """What EC2 holds of the newest version of a node group's launch template."""
+        [id] = (child.id for name, child in built.children.items() if name.endswith("-launchTemplate"))
+        found = self.aws.ec2.describe_launch_template_versions(LaunchTemplateId=id, Versions=["$Latest"])
+        return found["LaunchTemplateVersions"][0]["LaunchTemplateData"]
+
+
+@pytest.fixture(scope="module")
+def site():
+    aws = Account()
+    with plugins.started(aws.environment()) as plugin, monitors.serving(plugin) as monitor:
+        plugin.configure({})
+        inputs = {
+            "publicSubnetIds": aws.vpc.public,
+            "privateSubnetIds": aws.vpc.private,
+            "skipDefaultNodeGroup": True,
+            "createInstanceRole": True,
+        }
+        yield Site(aws, monitor, inputs, monitor.up("Cluster", "main", inputs))
