@@ -10,7 +10,7 @@ SUBNET_TAGS = 'Cluster("main", **NETWORK, tags={"project": "shop"})'
 
 def the_subnets_keep_their_tags_and_the_nodes_are_private(deployed: Deployed) -> None:
     cluster, nodes, vpc = deployed.cluster(), deployed.self_managed(), deployed.aws.vpc
-    assert cluster["tags"] == {"project": "shop"}
+    assert cluster["tags"] == {"Name": "main-eksCluster", "project": "shop"}
     subnets = deployed.aws.ec2.describe_subnets(SubnetIds=cluster["resourcesVpcConfig"]["subnetIds"])[
         "Subnets"
     ]
@@ -75,7 +75,7 @@ OUTPUT_MAPS = """
 
 def every_form_of_map_arrives(deployed: Deployed) -> None:
     cluster = deployed.cluster()
-    assert cluster["tags"] == {"plain": "map"}
+    assert cluster["tags"] == {"Name": "main-eksCluster", "plain": "map"}
     assert deployed.security_group_tags("main-eksClusterSecurityGroup")["whole"] == "output"
     assert deployed.security_group_tags("main-nodeSecurityGroup")["value"] == "output"
     assert deployed.self_managed("workers").tags == {
