@@ -84,7 +84,13 @@ pub fn remote_networks(config: &RemoteNetworkConfig) -> sdk::RemoteNetworkConfig
 
 pub fn create_request(cx: &Context, wanted: &Cluster) -> CreateClusterFluentBuilder {
     let (vpc, network) = (&wanted.vpc_config, &wanted.kubernetes_network_config);
+    // Told nothing, EKS opens a dual-stack endpoint to IPv6 as well.
+    let allowed = vpc
+        .public_access_cidrs
+        .to_aws()
+        .filter(|cidrs: &Vec<String>| vpc.endpoint_public_access && *cidrs != ["0.0.0.0/0"]);
     let vpc = endpoint_access(vpc)
+        .set_public_access_cidrs(allowed)
         .set_subnet_ids(vpc.subnet_ids.to_aws())
         .set_security_group_ids(vpc.security_group_ids.to_aws())
         .set_control_plane_egress_mode(vpc.control_plane_egress_mode.to_aws());
