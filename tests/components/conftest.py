@@ -52,5 +52,6 @@ def site():
             "privateSubnetIds": aws.vpc.private,
             "skipDefaultNodeGroup": True,
             "createInstanceRole": True,
+            "tags": {"owner": "the-cluster"},
         }
         yield Site(aws, monitor, inputs, monitor.up("Cluster", "main", inputs))

@@ -52,7 +52,7 @@ def programs(site):
     cluster = {"cluster": site.cluster.reference}
     name = site.cluster["main-eksCluster"].id
     found = {f"Cluster-{title}": Program("Cluster", inputs) for title, inputs in clusters(given).items()}
-    nodes = {"privateSubnetIds": site.aws.vpc.private, "publicSubnetIds": site.aws.vpc.public}
+    nodes = {key: site.inputs[key] for key in ("privateSubnetIds", "publicSubnetIds", "tags")}
     for title, inputs in shorthands(given).items():
         found[f"Cluster-{title}"] = Program("Cluster", nodes | inputs, "main")
     for title, inputs in own.items():

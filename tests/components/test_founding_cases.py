@@ -4,6 +4,7 @@ import pytest
 
 from harness import stand_in
 from harness.account import pages, trust
+from harness.stack import ENGINES
 
 THEIR_GROUPS = """
     class SecurityGroup(pulumi.CustomResource):
@@ -26,10 +27,16 @@ def pulumi_aws(stack, monkeypatch):
         yield serving
 
 
+def changes(run):
+    """By step and not by name, since a component has the name of its group."""
+    return [(op, name) for op, name in run.steps if op not in ("same", "read")]
+
+
 def deploy(stack, *program):
     stack.program(*program)
     stack.up(preview=True)
-    assert stack.preview().changes == {}
+    second = stack.preview()
+    assert changes(second) == [], second.text
     return stack.resources()
 
 
@@ -50,8 +57,9 @@ def roles_in(aws, template):
     return [role["Arn"] for role in profile["InstanceProfile"]["Roles"]]
 
 
+@pytest.mark.parametrize("engine", ENGINES)
 def test_security_groups_of_another_provider_nested_in_the_options_reach_the_template(
-    aws, vpc, stack, pulumi_aws
+    aws, vpc, stack, engine, pulumi_aws
 ):
     found, made = aws.new_security_group(), aws.new_security_group()
 
@@ -66,8 +74,10 @@ def test_security_groups_of_another_provider_nested_in_the_options_reach_the_tem
                 extra_node_security_groups=[{wrap}(found), {wrap}(made)]))
         """
 
-    state = deploy(stack, THEIR_GROUPS, program(""))
+    stack.program(THEIR_GROUPS, program(""))
+    stack.up(preview=True)
 
+    state = stack.resources()
     group, template = launched(aws, state["main"])
     assert (group["MinSize"], group["DesiredCapacity"], group["MaxSize"]) == (1, 3, 4)
     assert template["InstanceType"] == "m5.large"
@@ -80,8 +90,11 @@ def test_security_groups_of_another_provider_nested_in_the_options_reach_the_tem
     }
     assert roles_in(aws, template) == [state["main-instanceRole-role"]["outputs"]["arn"]]
 
+    # In a preview the old CLI does not tell Python the ID of what it looked up, so only an up can be empty.
+    again = stack.preview if engine == "latest" else stack.up
+    assert changes(again()) == []
     stack.program(THEIR_GROUPS, program("pulumi.Output.from_input"))
-    assert stack.preview().changes == {}
+    assert changes(again()) == []
 
 
 def test_auto_mode_takes_a_node_role_that_is_not_made_yet(aws, vpc, stack):
@@ -118,7 +131,7 @@ def test_an_arm_type_from_another_resource_or_a_promise_gets_an_arm_image(aws, v
     [image] = aws.ec2.describe_images(ImageIds=[template["ImageId"]])["Images"]
     assert (template["InstanceType"], image["Architecture"]) == ("t4g.large", "arm64")
     stack.program(program("asyncio.sleep(0, 't4g.large')"))
-    assert stack.preview().changes == {}
+    assert changes(stack.preview()) == []
 
 
 def test_top_level_node_inputs_work_with_a_role_as_a_resource(aws, vpc, stack):

@@ -148,7 +148,7 @@ def faults_of_forms(site, program, literal, values):
 
         # What goes unknown along with a value is made from it.
         derived = {
-            path[0] for path, part in leaves(exact).items() if part != UNKNOWN and is_unknown(vague, path)
+            path[0] for path in leaves(exact) if not is_unknown(exact, path) and is_unknown(vague, path)
         }
         if derived and SOURCE not in as_output.needs(name):
             yield f"as an output is no dependency of {name}, which has it in {derived}"
