@@ -41,8 +41,9 @@ class Run:
             op = "replace" if "replace" in step["op"] else step["op"]
             if op == "refresh":
                 op = "update" if step.get("detailedDiff") else "same"
-            ops[_name(step["urn"])] = op
-        return {name: op for name, op in ops.items() if op not in ("same", "read")}
+            ops[step["urn"]] = op
+        # By URN until here, since a component has the name of its main child.
+        return {_name(urn): op for urn, op in ops.items() if op not in ("same", "read")}
 
     def said(self, severity: str) -> str:
         """The messages of one severity: error, warning, info or status."""

@@ -17,9 +17,15 @@ _REPLIES: dict[str, Callable[[Any], dict[str, object]]] = {
     "Configure": lambda _: {},
     "Check": lambda request: {"inputs": request.news},
     "Diff": lambda _: {},
-    "Create": lambda request: {"id": "theirs", "properties": request.properties},
+    "Create": lambda request: {"id": _id_for(request.properties), "properties": request.properties},
+    "Read": lambda request: {"id": request.id, "properties": request.properties},
     "Delete": lambda _: {},
 }
+
+
+def _id_for(inputs: Any) -> str:
+    """The input `standsFor` makes a resource stand for an object that the simulator really has."""
+    return str(dict(inputs).get("standsFor", "theirs"))
 
 
 @dataclass

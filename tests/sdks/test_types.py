@@ -20,16 +20,24 @@ REFUSED = {"creationRoleProvider", "storageClasses"}
 
 def test_python_takes_every_form_of_instance_profile_and_rejects_mistakes(packages, tmp_path):
     shutil.copy(TYPING / "instance_profile.py", tmp_path)
-    for example in ("python", "quickstart"):
+    for example in ("python", "quickstart", "production"):
         shutil.copy(ROOT / f"examples/{example}/__main__.py", tmp_path / f"{example}.py")
 
     report = succeed(
-        *("mypy", "--config-file", TYPING / "mypy.ini", "instance_profile.py", "python.py", "quickstart.py"),
+        *(
+            "mypy",
+            "--config-file",
+            TYPING / "mypy.ini",
+            "instance_profile.py",
+            "python.py",
+            "quickstart.py",
+            "production.py",
+        ),
         cwd=tmp_path,
         env={"PYTHONPATH": f"{packages.python()}:{PULUMI_AWS.folder}"},
     )
 
-    assert "no issues found in 3 source files" in report
+    assert "no issues found in 4 source files" in report
 
 
 def test_typescript_takes_every_form_of_instance_profile_and_rejects_mistakes(packages, tmp_path):

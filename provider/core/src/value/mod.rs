@@ -189,6 +189,18 @@ impl Value {
         self
     }
 
+    /// The entries of all these objects in one, later ones winning. A null adds nothing, and an unknown hides all.
+    pub fn merged(objects: impl IntoIterator<Item = Self>) -> Self {
+        objects.into_iter().fold(Self::NULL, |mut all, object| {
+            if all.is_unknown() || object.is_unknown() {
+                return Self::UNKNOWN.derived_from(&all).derived_from(&object);
+            }
+            object.entries().for_each(|(key, value)| all.set(key, value.clone().in_place_of(&object)));
+            // The keys of a secret object are secret too.
+            all.secret_if(object.secret && !object.is_blank())
+        })
+    }
+
     /// This value, or `fallback` if it is null.
     pub fn or(self, fallback: impl Into<Self>) -> Self {
         if self.is_null() { fallback.into() } else { self }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use provider_core::component::{AnyResource, Ref};
 use provider_core::{Also, Component, Data, Draft, Format, Result, Shaped, Value, object};
 
+use super::Site;
 use super::host::Host;
-use super::{Site, tags};
 use crate::aws::{Aws, TAG_KEY, TAG_VALUE, Tags};
 use crate::formats::ROLE_ARN;
 use crate::resources::eks;
@@ -86,14 +86,14 @@ impl Component for Addon {
             "resolveConflictsOnUpdate": inputs.conflicts().resolve_conflicts_on_update(),
             "serviceAccountRoleArn": inputs.service_account_role_arn(),
             "podIdentityAssociations": inputs.pod_identity_associations(),
-            "tags": tags::merged([host.core(&["tags"]), all_tags(&inputs.tags())]),
+            "tags": Value::merged([host.core(&["tags"]), all_tags(&inputs.tags())]),
         };
         Ok(object! {"addon": &site.child::<eks::Addon>("", addon).await?})
     }
 }
 
 pub fn all_tags(maps: &Draft<Vec<Tags>>) -> Value {
-    maps.items().map_or_else(|_| maps.value(), |maps| tags::merged(maps.into_iter().map(Value::from)))
+    maps.items().map_or_else(|_| maps.value(), |maps| Value::merged(maps.into_iter().map(Value::from)))
 }
 
 /// The inputs of an add-on that takes the place of the unmanaged copy with which EKS starts a cluster.

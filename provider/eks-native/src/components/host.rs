@@ -34,7 +34,7 @@ impl Host {
             Data::Object(_) | Data::Unknown => given.clone(),
             _ => Value::NULL,
         };
-        let mut cluster = core.at("cluster").clone().or(&given);
+        let mut cluster = core.at("cluster").clone().secret_if(core.secret).or(&given);
         cluster.dependencies.extend(given.dependencies.iter().cloned());
         let name = computed!(|sources| sources.get(&Output::<AnyResource>::new(&cluster))?.0)?;
         if matches!(&cluster.data, Data::Object(_) | Data::Reference(provider_core::Reference { id: None, .. })) {

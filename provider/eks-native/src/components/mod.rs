@@ -11,7 +11,6 @@ mod network;
 mod roles;
 mod security_groups;
 mod self_managed;
-mod tags;
 mod vpc_cni;
 
 use provider_core::Provider;

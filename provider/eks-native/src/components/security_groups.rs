@@ -4,8 +4,8 @@ use futures::future::try_join_all;
 use provider_core::component::{AnyResource, Handle, Output, Ref};
 use provider_core::{Component, Draft, Result, Shaped, Value, computed, object};
 
+use super::Site;
 use super::host::Host;
-use super::{Site, tags};
 use crate::aws::{Aws, TAG_KEY, TAG_VALUE, Tags};
 use crate::resources::ec2::{SecurityGroup, SecurityGroupRule};
 
@@ -68,7 +68,7 @@ impl NodeFirewall {
             "description": "Self-managed nodes of an EKS cluster",
             "vpcId": vpc_id,
             "revokeRulesOnDelete": true,
-            "tags": tags::merged([tags::name(format!("{}-nodeSecurityGroup", site.name())), own_tags.clone(), ownership(host).await?]),
+            "tags": Value::merged([object! {"Name": format!("{}-nodeSecurityGroup", site.name())}, own_tags.clone(), ownership(host).await?]),
         };
         let group = site.child::<SecurityGroup>("nodeSecurityGroup", inputs).await?;
         let (nodes, eks) = (&Value::from(group.id()), &Value::from(host.eks_security_group()));

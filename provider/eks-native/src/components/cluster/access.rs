@@ -10,7 +10,6 @@ use crate::aws::Arn;
 use crate::components::host::Host;
 use crate::components::roles::{self, Purpose, Role};
 use crate::components::self_managed::given_profile;
-use crate::components::tags;
 use crate::resources::{eks, iam};
 
 /// The suffix of the access entry for the role of the default nodes.
@@ -96,7 +95,7 @@ impl Builder<'_> {
             "type": given.r#type(),
             "userName": given.username(),
             "kubernetesGroups": given.kubernetes_groups(),
-            "tags": tags::merged([self.inputs.tags().into(), given.tags().into()]),
+            "tags": Value::merged([self.inputs.tags().into(), given.tags().into()]),
         };
         let entry = self.site.child::<eks::AccessEntry>(key, entry).await?;
         let associations = given.access_policies().entries()?.into_iter().map(|(policy_key, policy)| {

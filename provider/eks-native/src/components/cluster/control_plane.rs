@@ -7,9 +7,9 @@ use provider_core::{Result, Value, computed, object};
 use super::Builder;
 use super::inputs::*;
 use crate::aws::Aws;
+use crate::components::network;
 use crate::components::roles::{Purpose, Role, aws_policy};
 use crate::components::security_groups::{given_group, internet_egress, register_rules};
-use crate::components::{network, tags};
 use crate::resources::ec2::SecurityGroup;
 use crate::resources::{eks, iam};
 
@@ -70,7 +70,7 @@ impl Builder<'_> {
             "deletionProtection": inputs.deletion_protection(),
             "allowReplacement": inputs.allow_replacement(),
             "allowRollback": inputs.allow_rollback(),
-            "tags": tags::merged([tags::name(name), inputs.tags().into(), inputs.cluster_tags().into()]),
+            "tags": Value::merged([object! {"Name": name}, inputs.tags().into(), inputs.cluster_tags().into()]),
         };
         let child = site.child::<eks::Cluster>("eksCluster", cluster).after(&policies);
         let cluster = child.tripped_by("eks:index:Cluster", "aws:eks/cluster:Cluster").await?;
@@ -147,12 +147,12 @@ impl Builder<'_> {
         if !self.layout.security_groups {
             return Ok(None);
         }
-        let own_tags = tags::merged([inputs.tags().into(), inputs.cluster_security_group_tags().into()]);
+        let own_tags = Value::merged([inputs.tags().into(), inputs.cluster_security_group_tags().into()]);
         let group = object! {
             "description": "Control plane of an EKS cluster",
             "vpcId": vpc_id,
             "revokeRulesOnDelete": true,
-            "tags": tags::merged([tags::name(format!("{}-eksClusterSecurityGroup", site.name())), own_tags.clone()]),
+            "tags": Value::merged([object! {"Name": format!("{}-eksClusterSecurityGroup", site.name())}, own_tags.clone()]),
         };
         let group = site.child::<SecurityGroup>("eksClusterSecurityGroup", group).await?;
         let names = ["eksClusterInternetEgressRule", "eksClusterInternetIpv6EgressRule"];

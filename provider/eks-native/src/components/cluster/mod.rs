@@ -25,7 +25,7 @@ use super::host::Host;
 use super::roles::{Purpose, Role, Roles};
 use super::security_groups::{NodeFirewall, Peers, given_group};
 use super::self_managed::{self, Made, Nodes};
-use super::{Site, tags, vpc_cni};
+use super::{Site, vpc_cni};
 use crate::aws::Aws;
 use crate::formats::merge;
 use crate::resources::eks;
@@ -128,14 +128,14 @@ impl Builder<'_> {
             "extraNodeSecurityGroups": nodes.as_ref().map(|nodes| nodes.outputs.at("extraNodeSecurityGroups")),
         };
         let later = object! {
-            "nodeGroupOptions": tags::merged([layout.node_options.clone(), own_resources]).or(Value::from(json!({}))),
+            "nodeGroupOptions": Value::merged([layout.node_options.clone(), own_resources]).or(Value::from(json!({}))),
             "nodeSecurityGroup": firewall.group.as_ref(),
             "fargateProfile": fargate.as_ref(),
             "oidcProvider": oidc_provider.as_ref(),
             "vpcCni": cni.as_ref(),
             "kubeProxy": kube_proxy.as_ref(),
         };
-        core = tags::merged([core, later]);
+        core = Value::merged([core, later]);
 
         let text =
             |handle: Option<&Handle>, output| Value::from(handle.map(|handle| handle.output::<String>(output))).or("");
@@ -177,7 +177,7 @@ impl Builder<'_> {
             return Ok(Firewall::default());
         }
         let peers = Peers { control_plane: host.core(&["clusterSecurityGroup"]), other_nodes: Value::NULL };
-        let own_tags = tags::merged([inputs.tags().into(), inputs.node_security_group_tags().into()]);
+        let own_tags = Value::merged([inputs.tags().into(), inputs.node_security_group_tags().into()]);
         let NodeFirewall { group, api_rule, rules } =
             NodeFirewall::make(site, host, vpc_id.into(), peers, own_tags).await?;
         Ok(Firewall { group: Some(group), api_rule: Some(api_rule), rules })

@@ -8,7 +8,7 @@ use provider_core::component::{Output, Sources};
 use provider_core::{Draft, NotYetKnown, Objection, Result, Value, computed, object};
 
 use super::host::Host;
-use super::{Site, addon, tags};
+use super::{Site, addon};
 use crate::aws::{Outcome, Tags, ToAws, call, list};
 use crate::formats::as_typed;
 use crate::nodes::image::{Accelerator, Hardware, OperatingSystem, Parameters};
@@ -114,7 +114,7 @@ impl Machines<'_> {
         let monitoring = self.inputs.enable_detailed_monitoring();
         Ok(object! {
             "blockDeviceMappings": self.disks(disk_size, encrypted).await?,
-            "metadataOptions": tags::merged([usual, metadata, self.inputs.metadata_options().into()]),
+            "metadataOptions": Value::merged([usual, metadata, self.inputs.metadata_options().into()]),
             "monitoring": monitoring.is_given().then(|| object! {"enabled": monitoring}),
             "tagSpecifications": tags_at_launch(Output::new(&tags), Output::new(tag_specifications)).await?,
             "tags": tags,
@@ -136,7 +136,7 @@ impl Machines<'_> {
             "deleteOnTermination": inputs.node_root_volume_delete_on_termination().value().or(true),
         };
         let system = object! {"volumeType": "gp3", "deleteOnTermination": true};
-        let disk = |device: &str, own: &Value| object! {"deviceName": device, "ebs": tags::merged([encryption.clone(), own.clone()])};
+        let disk = |device: &str, own: &Value| object! {"deviceName": device, "ebs": Value::merged([encryption.clone(), own.clone()])};
         let disks = computed!(|sources| Value::from(match self.system(sources)? {
             Some(OperatingSystem::Bottlerocket) => vec![disk("/dev/xvda", &system), disk("/dev/xvdb", &main)],
             Some(_) => vec![disk(&self.root_device(sources).await?.unwrap_or("/dev/xvda".into()), &main)],

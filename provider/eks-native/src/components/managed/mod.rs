@@ -10,11 +10,11 @@ use inputs::{ManagedNodeGroupFields, ScalingFields};
 use provider_core::component::{Handle, Output, Ref};
 use provider_core::{Component, Draft, Result, Shaped, Value, computed, object};
 
+use super::Site;
 use super::host::Host;
 use super::machine::inputs::MachineFields;
 use super::machine::{INITIAL_SIZE, Machines, TemplateExtras, bounds, prepended};
 use super::roles::{Purpose, Role, Roles};
-use super::{Site, tags};
 use crate::aws::Aws;
 use crate::nodes::image::OperatingSystem;
 use crate::nodes::user_data::{Boot, Taint};
@@ -50,7 +50,7 @@ impl Component for ManagedNodeGroup {
         let group = Group {
             machines: Machines { site, host, inputs: inputs.machine() },
             efa: has_efa.then(|| Efa { site, zone: inputs.placement_group_availability_zone() }),
-            tags: tags::merged([host.core(&["tags"]), inputs.tags().into()]),
+            tags: Value::merged([host.core(&["tags"]), inputs.tags().into()]),
             inputs,
         };
         group.make().await
@@ -109,7 +109,7 @@ impl Group<'_> {
             "tags": &self.tags,
         };
         let is_left_to_autoscaler = inputs.machine().ignore_scaling_changes().get().unwrap_or(true);
-        let node_group = (site.child::<eks::NodeGroup>("", tags::merged([common, launch.inputs])))
+        let node_group = (site.child::<eks::NodeGroup>("", Value::merged([common, launch.inputs])))
             .after(host.networking())
             .after(&entry)
             .ignoring_changes_to(is_left_to_autoscaler.then_some("scalingConfig.desiredSize"))
@@ -163,7 +163,7 @@ impl Group<'_> {
         }
         if inputs.remote_access().is_given() {
             let own = object! {"remoteAccess": inputs.remote_access(), "diskSize": inputs.disk_size(), "instanceTypes": &instance_types};
-            let inputs = tags::merged([own, self.image_of_eks(&instance_types).await?]);
+            let inputs = Value::merged([own, self.image_of_eks(&instance_types).await?]);
             return Ok(Launch { inputs, ..Launch::default() });
         }
         self.launch_from_template(&instance_types).await
@@ -225,11 +225,11 @@ impl Group<'_> {
             tag_specifications: Value::NULL,
         });
         let own = object! {"instanceType": single, "keyName": inputs.key_name(), "userData": self.user_data().await?};
-        let template = tags::merged([shared.await?, template_image, network, own]);
+        let template = Value::merged([shared.await?, template_image, network, own]);
         let template = machines.site.child::<LaunchTemplate>("launchTemplate", template).await?;
 
         let reference = object! {"id": template.id(), "version": template.output::<i32>("latestVersion")};
-        let inputs = tags::merged([group_image, object! {"launchTemplate": reference, "instanceTypes": several}]);
+        let inputs = Value::merged([group_image, object! {"launchTemplate": reference, "instanceTypes": several}]);
         Ok(Launch { inputs, template: Some(template), placement_group })
     }
 

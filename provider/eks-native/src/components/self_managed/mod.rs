@@ -11,7 +11,7 @@ use super::host::Host;
 use super::machine::inputs::MachineFields;
 use super::machine::{INITIAL_SIZE, Machines, TemplateExtras, bounds, prepended};
 use super::security_groups::{NodeFirewall, Peers, given_group, ownership};
-use super::{Site, roles, tags};
+use super::{Site, roles};
 use crate::aws::{Aws, Tags, call};
 use crate::nodes::user_data::{Boot, Taint};
 use crate::resources::autoscaling::Group;
@@ -68,7 +68,7 @@ impl Component for NodeGroupV2 {
                 control_plane: host.core(&["clusterSecurityGroup"]),
                 other_nodes: host.core(&["nodeSecurityGroup"]),
             };
-            let own_tags = tags::merged([host.core(&["tags"]), host.core(&["nodeSecurityGroupTags"])]);
+            let own_tags = Value::merged([host.core(&["tags"]), host.core(&["nodeSecurityGroupTags"])]);
             NodeFirewall::make(site, host, host.vpc_id().into(), peers, own_tags)
                 .await
                 .map(|made| (made.group, made.rules))
@@ -196,7 +196,7 @@ impl Nodes<'_> {
         });
         let instance_types = Output::new(vec![instance_type]);
         let (shared, image) = tokio::try_join!(shared, machines.image(&instance_types))?;
-        site.child::<LaunchTemplate>("launchTemplate", tags::merged([shared, image, own])).await
+        site.child::<LaunchTemplate>("launchTemplate", Value::merged([shared, image, own])).await
     }
 
     async fn user_data(&self, machines: &Machines<'_>) -> Result<Output<Option<String>>> {
@@ -219,7 +219,7 @@ impl Nodes<'_> {
         let name =
             computed!(|sources| Tags::from([("Name".into(), format!("{}-worker", sources.get(&self.host.name())?))]))?;
         let own = self.options.auto_scaling_group_tags().into();
-        let all = Output::<Tags>::new(tags::merged([
+        let all = Output::<Tags>::new(Value::merged([
             name.into(),
             self.host.core(&["tags"]),
             own,
