@@ -118,3 +118,14 @@ def test_auto_mode_goes_off_only_by_an_explicit_value(aws, monitor, network):
     assert not aws.describe_cluster(name)["computeConfig"]["enabled"]
     assert "terminates its nodes" in off.warnings
     assert off.changes["main-nodeRole-role"] == "delete"
+
+
+@pytest.mark.parametrize(("zone", "place"), [("a", 0), ("b", 1)])
+def test_nodes_with_efa_go_only_into_the_private_subnet_of_their_zone(site, zone, place):
+    program = {"enableEfaSupport": True, "instanceTypes": ["c5n.18xlarge"]}
+
+    built = site.preview(
+        "ManagedNodeGroup", program | {"placementGroupAvailabilityZone": site.aws.region + zone}
+    )
+
+    assert built["subject"].inputs["subnetIds"] == [site.aws.vpc.private[place]]

@@ -14,14 +14,7 @@ THEIR_GROUPS = """
 
 
 @pytest.fixture
-def pulumi_aws(stack, monkeypatch):
-    """The stand-in, made to give each resource the ID of a real object."""
-    for method in ("Create", "Read"):
-        monkeypatch.setitem(
-            stand_in._REPLIES,
-            method,
-            lambda asked: {"id": asked.properties["standsFor"], "properties": asked.properties},
-        )
+def pulumi_aws(stack):
     with stand_in.serving() as serving:
         stack.environment |= serving.environment()
         yield serving

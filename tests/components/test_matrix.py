@@ -205,46 +205,39 @@ def test_every_field_may_be_an_output_value_at_every_depth_at_once(site, table, 
     assert differences(registered(built), registered(plan(site, program))) == []
 
 
-OTHER = {"placementGroupAvailabilityZone": "us-west-2b"}
-"""Another value for an input that cannot be left out, and that no child gets as it is."""
-
-
 def effect(built):
     needs = {name: child.request.get("dependencies") for name, child in built.children.items()}
     return registered(built), needs, built.outputs.get("kubeconfigJson")
 
 
+def has_effect(site, program, whole, path, value):
+    holder = at(program.inputs, path[:-1])
+    without = {path[:-1]: [v for v in holder if v != value]} if isinstance(holder, list) else {path: None}
+    try:
+        return effect(plan(site, program, without)) != whole
+    except Refused as error:
+        if "required" not in str(error):
+            # It decides whether the other inputs are valid.
+            return True
+    if isinstance(value, bool):
+        return effect(plan(site, program, {path: not value})) != whole
+    # It cannot be left out, so it must show among the children's inputs, as itself or as what it stands for.
+    shows_as = {
+        "cluster": site.cluster["main-eksCluster"].id,
+        "placementGroupAvailabilityZone": site.aws.vpc.private[:1],
+    }
+    return json.dumps(shows_as.get(path[-1], value)).strip('"') in json.dumps(whole)
+
+
 @pytest.mark.parametrize("title", DISTINCT)
 def test_no_input_is_accepted_and_ignored(site, table, title):
     program = table[title]
-    whole = effect(plan(site, program))
-    sent, ignored = json.dumps(whole), []
+    whole, values = effect(plan(site, program)), leaves(program.inputs)
+    if program.kind == "ManagedNodeGroup" and values.pop(("clusterName",), None):
+        with pytest.raises(Refused, match="is not the name of `cluster`"):
+            plan(site, program, {"clusterName": "another"})
 
-    for path, value in leaves(program.inputs).items():
-        if dotted(path) == "clusterName" and program.kind == "ManagedNodeGroup":
-            with pytest.raises(Refused, match="is not the name of `cluster`"):
-                plan(site, program, {path: "another"})
-            continue
-        # Finding a long text among the children's inputs is cheaper than another preview.
-        if (
-            isinstance(value, str)
-            and len(value) > 20
-            and value in sent
-            and json.dumps(program.inputs).count(value) == 1
-        ):
-            continue
-        holder = at(program.inputs, path[:-1])
-        without = {path[:-1]: [v for v in holder if v != value]} if isinstance(holder, list) else {path: None}
-        try:
-            has_effect = effect(plan(site, program, without)) != whole
-        except Refused as error:
-            if "required" not in str(error):
-                continue
-            other = not value if isinstance(value, bool) else OTHER.get(path[-1])
-            has_effect = str(value) in sent or (
-                other is not None and effect(plan(site, program, {path: other})) != whole
-            )
-        ignored += [] if has_effect else [dotted(path)]
+    ignored = [dotted(p) for p, value in values.items() if not has_effect(site, program, whole, p, value)]
 
     assert ignored == []
 

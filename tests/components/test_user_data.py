@@ -3,9 +3,9 @@
 import base64
 import email
 import shlex
+import tomllib
 
 import pytest
-import tomllib
 import yaml
 
 from harness.account import IMAGE

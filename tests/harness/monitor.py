@@ -92,8 +92,13 @@ class Monitor:
         """`kind` is `Cluster` or the like, and `options` are further fields of the Construct request.
 
         A child that is previewed again with the same inputs gets the same answer, until the next up.
+        Other components never see what a preview foresaw.
         """
-        return self._construct(kind, name, inputs, options | {"dryRun": True})
+        deployed = dict(self._seen)
+        try:
+            return self._construct(kind, name, inputs, options | {"dryRun": True})
+        finally:
+            self._seen = deployed
 
     def up(self, kind: str, name: str, inputs: Json, **options: Any) -> Built:
         """As `pulumi up --skip-preview`."""
