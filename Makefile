@@ -3,7 +3,8 @@ export CARGO_TARGET_DIR ?= $(EKS_NATIVE_CACHE)/target
 
 PLUGIN := bin/pulumi-resource-eks-native
 # Less garbage collection takes a tenth of a second off each of many Pulumi runs.
-PYTEST := GOGC=400 tests/sandbox pytest --numprocesses auto
+# There are more workers than a small machine has cores, since many tests wait on the simulator.
+PYTEST := GOGC=400 tests/sandbox pytest --numprocesses 4 --dist worksteal
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:

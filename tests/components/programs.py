@@ -86,7 +86,7 @@ class Given:
         aws = self.aws = site.aws
         self.vpc, self.cluster = aws.vpc, site.cluster["main-eksCluster"].id
         self.role, self.other_role = aws.new_role(), aws.new_role()
-        self.group, self.other_group = aws.new_security_group(), aws.new_security_group()
+        self.group, self.extra_group, self.other_group = (aws.new_security_group() for _ in range(3))
         self.key, self.key_pair, self.profile = aws.new_key(), aws.new_key_pair(), aws.new_name("profile")
         self.boundary = aws.managed_policy("PowerUserAccess")
         aws.iam.create_instance_profile(InstanceProfileName=self.profile)
@@ -225,7 +225,7 @@ def machines(given):
             "nodeRootVolumeDeleteOnTermination": False,
             "metadataOptions": METADATA,
             "extraNodeSecurityGroups": [
-                given.group,
+                given.extra_group,
                 given.foreign("aws:ec2/securityGroup:SecurityGroup", "extra", given.other_group),
             ],
             "enableDetailedMonitoring": True,

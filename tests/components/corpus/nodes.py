@@ -2,10 +2,10 @@
 
 import base64
 import email
+import tomllib
 from dataclasses import dataclass
 from functools import cached_property
 
-import tomllib
 import yaml
 
 from harness.account import Account, tag_map

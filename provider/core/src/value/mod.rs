@@ -182,8 +182,8 @@ impl Value {
         self
     }
 
-    /// This value in the place of `node`, whose parts it holds: it gets the marks of that one node.
-    pub(crate) fn in_place_of(mut self, node: &Value) -> Self {
+    /// This value with the secrecy and dependencies of `node` itself, and not those of its parts.
+    pub fn in_place_of(mut self, node: &Value) -> Self {
         self.secret |= node.secret;
         self.dependencies.extend(node.dependencies.iter().cloned());
         self

@@ -27,15 +27,15 @@ impl Host {
     /// From a Cluster component, its `core` output, a cluster resource of any package, or a cluster's name.
     pub async fn given<T>(site: &Site, input: &Draft<'_, T>) -> Result<Self> {
         let given = input.value();
-        let core = match &given.data {
+        let mut core = match &given.data {
             Data::Reference(component) if component.id.is_none() => {
                 site.look_up(&given).await?.output::<Value>("core").into()
             }
             Data::Object(_) | Data::Unknown => given.clone(),
             _ => Value::NULL,
         };
-        let mut cluster = core.at("cluster").clone().secret_if(core.secret).or(&given);
-        cluster.dependencies.extend(given.dependencies.iter().cloned());
+        core = core.in_place_of(&given);
+        let cluster = core.at("cluster").clone().or(&given).in_place_of(&core);
         let name = computed!(|sources| sources.get(&Output::<AnyResource>::new(&cluster))?.0)?;
         if matches!(&cluster.data, Data::Object(_) | Data::Reference(provider_core::Reference { id: None, .. })) {
             return Err(input.error("expected a Cluster, its `core` output, a cluster resource or a cluster's name"));
@@ -50,7 +50,7 @@ impl Host {
                 key.chars().flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain(c.to_lowercase())).collect();
             object.get(&snake).unwrap_or(object.at(key))
         });
-        part.clone().secret_if(self.core.secret && !part.is_null())
+        if part.is_null() { Value::NULL } else { part.clone().in_place_of(&self.core) }
     }
 
     pub fn name(&self) -> Output<String> {

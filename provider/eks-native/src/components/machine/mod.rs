@@ -193,8 +193,6 @@ pub async fn bounds(sizes: [Draft<'_, Option<i32>>; 3]) -> Result<(Value, Value)
 
 /// `first`, followed by the items of `rest`.
 pub fn prepended(first: Value, rest: &Draft<Vec<provider_core::component::AnyResource>>) -> Value {
-    rest.items().map_or_else(
-        |_| rest.value(),
-        |rest| Value::array([first].into_iter().chain(rest.into_iter().map(Value::from))),
-    )
+    let Ok(items) = rest.items() else { return rest.value() };
+    Value::array([first].into_iter().chain(items.into_iter().map(Value::from)))
 }
