@@ -14,82 +14,242 @@ def configuration(aws):
     """Rows of name, our token, Terraform's type, and inputs."""
     subnets, role, person = aws.vpc.private, aws.role, aws.new_role("ec2")
     return [
-        ("role", "iam:Role", "aws_iam_role", TAGS | {
-            "name": "peer", "path": "/nodes/", "assumeRolePolicy": trust("ec2"), "maxSessionDuration": 7200,
-            "permissionsBoundary": aws.managed_policy("PowerUserAccess"),
-            "inlinePolicies": [{"name": "read", "policy": permit("s3:GetObject")}],
-        }),
-        ("attachment", "iam:RolePolicyAttachment", "aws_iam_role_policy_attachment", {
-            "role": "${role.name}", "policyArn": aws.managed_policy("AmazonEKSWorkerNodePolicy"),
-        }),
-        ("profile", "iam:InstanceProfile", "aws_iam_instance_profile", {"name": "peer", "role": "${role.name}"}),
-        ("issuer", "iam:OpenIdConnectProvider", "aws_iam_openid_connect_provider", TAGS | {
-            "url": "https://login.example.com", "clientIdLists": ["sts.amazonaws.com"],
-        }),
-        ("firewall", "ec2:SecurityGroup", "aws_security_group", TAGS | {
-            "name": "peer", "description": "Nodes", "vpcId": aws.vpc.id,
-        }),
-        ("rule", "ec2:SecurityGroupRule", "aws_security_group_rule", {
-            "securityGroupId": "${firewall.id}", "type": "ingress", "protocol": "tcp", "fromPort": 443,
-            "toPort": 443, "cidrBlocks": ["10.0.0.0/8"], "description": "From inside",
-        }),
+        (
+            "role",
+            "iam:Role",
+            "aws_iam_role",
+            TAGS
+            | {
+                "name": "peer",
+                "path": "/nodes/",
+                "assumeRolePolicy": trust("ec2"),
+                "maxSessionDuration": 7200,
+                "permissionsBoundary": aws.managed_policy("PowerUserAccess"),
+                "inlinePolicies": [{"name": "read", "policy": permit("s3:GetObject")}],
+            },
+        ),
+        (
+            "attachment",
+            "iam:RolePolicyAttachment",
+            "aws_iam_role_policy_attachment",
+            {
+                "role": "${role.name}",
+                "policyArn": aws.managed_policy("AmazonEKSWorkerNodePolicy"),
+            },
+        ),
+        (
+            "profile",
+            "iam:InstanceProfile",
+            "aws_iam_instance_profile",
+            {"name": "peer", "role": "${role.name}"},
+        ),
+        (
+            "issuer",
+            "iam:OpenIdConnectProvider",
+            "aws_iam_openid_connect_provider",
+            TAGS
+            | {
+                "url": "https://login.example.com",
+                "clientIdLists": ["sts.amazonaws.com"],
+            },
+        ),
+        (
+            "firewall",
+            "ec2:SecurityGroup",
+            "aws_security_group",
+            TAGS
+            | {
+                "name": "peer",
+                "description": "Nodes",
+                "vpcId": aws.vpc.id,
+            },
+        ),
+        (
+            "rule",
+            "ec2:SecurityGroupRule",
+            "aws_security_group_rule",
+            {
+                "securityGroupId": "${firewall.id}",
+                "type": "ingress",
+                "protocol": "tcp",
+                "fromPort": 443,
+                "toPort": 443,
+                "cidrBlocks": ["10.0.0.0/8"],
+                "description": "From inside",
+            },
+        ),
         ("key", "ec2:KeyPair", "aws_key_pair", TAGS | {"keyName": "peer", "publicKey": KEY}),
-        ("placement", "ec2:PlacementGroup", "aws_placement_group", {
-            "name": "peer", "strategy": "partition", "partitionCount": 3,
-        }),
-        ("template", "ec2:LaunchTemplate", "aws_launch_template", TAGS | {
-            "name": "peer", "imageId": IMAGE, "instanceType": "m5.large", "keyName": "${key.keyName}",
-            "userData": "IyEvYmluL3NoCnRydWUK", "iamInstanceProfile": {"name": "${profile.name}"},
-            "vpcSecurityGroupIds": ["${firewall.id}"], "ebsOptimized": "true", "monitoring": {"enabled": True},
-            "blockDeviceMappings": [{"deviceName": "/dev/xvda", "ebs": {"volumeSize": 50, "encrypted": "true"}}],
-            "metadataOptions": {"httpTokens": "required", "httpPutResponseHopLimit": 1},
-            "tagSpecifications": [{"resourceType": "volume"} | TAGS],
-        }),
-        ("workers", "autoscaling:Group", "aws_autoscaling_group", {
-            "name": "peer", "minSize": 1, "maxSize": 3, "desiredCapacity": 2, "vpcZoneIdentifiers": subnets,
-            "launchTemplate": {"id": "${template.id}", "version": "${template.latestVersion}"},
-            "maxInstanceLifetime": 604800, "enabledMetrics": ["GroupMinSize"],
-            "tags": [{"key": "team", "value": "platform", "propagateAtLaunch": True}],
-        }),
-        ("cluster", "eks:Cluster", "aws_eks_cluster", TAGS | {
-            "name": "peer", "roleArn": role, "version": "1.33", "enabledClusterLogTypes": ["api", "audit"],
-            "vpcConfig": {"subnetIds": subnets, "endpointPrivateAccess": True, "publicAccessCidrs": ["203.0.113.0/24"]},
-            "accessConfig": {"authenticationMode": "API", "bootstrapClusterCreatorAdminPermissions": True},
-            "kubernetesNetworkConfig": {"serviceIpv4Cidr": "172.21.0.0/16"},
-            "upgradePolicy": {"supportType": "STANDARD"},
-        }),
-        ("nodes", "eks:NodeGroup", "aws_eks_node_group", IN_CLUSTER | TAGS | {
-            "nodeGroupName": "peer", "nodeRoleArn": aws.new_role(), "subnetIds": subnets, "capacityType": "SPOT",
-            "instanceTypes": ["m5.large", "m5a.large"], "diskSize": 40, "labels": {"tier": "web"},
-            "scalingConfig": {"minSize": 1, "desiredSize": 2, "maxSize": 3},
-            "updateConfig": {"maxUnavailablePercentage": 50},
-            "taints": [{"key": "dedicated", "value": "web", "effect": "NO_SCHEDULE"}],
-        }),
-        ("addon", "eks:Addon", "aws_eks_addon", IN_CLUSTER | {
-            "addonName": "kube-proxy", "configurationValues": '{"mode":"ipvs"}', "resolveConflictsOnCreate": "OVERWRITE",
-        }),
-        ("entry", "eks:AccessEntry", "aws_eks_access_entry", IN_CLUSTER | {
-            "principalArn": person, "kubernetesGroups": ["readers"],
-        }),
-        ("grant", "eks:AccessPolicyAssociation", "aws_eks_access_policy_association", IN_CLUSTER | {
-            "principalArn": "${entry.principalArn}",
-            "policyArn": "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy",
-            "accessScope": {"type": "namespace", "namespaces": ["apps"]},
-        }),
-        ("identity", "eks:PodIdentityAssociation", "aws_eks_pod_identity_association", IN_CLUSTER | {
-            "namespace": "apps", "serviceAccount": "web", "roleArn": role,
-        }),
-        ("fargate", "eks:FargateProfile", "aws_eks_fargate_profile", IN_CLUSTER | {
-            "fargateProfileName": "peer", "podExecutionRoleArn": aws.new_role(), "subnetIds": subnets,
-            "selectors": [{"namespace": "jobs", "labels": {"compute": "fargate"}}],
-        }),
-        ("login", "eks:IdentityProviderConfig", "aws_eks_identity_provider_config", IN_CLUSTER | {
-            "oidc": {"identityProviderConfigName": "peer", "issuerUrl": "https://login.example.com", "clientId": "k8s"},
-        }),
-        ("capability", "eks:Capability", "aws_eks_capability", IN_CLUSTER | {
-            "capabilityName": "peer", "type": "KRO", "roleArn": aws.new_role(), "deletePropagationPolicy": "RETAIN",
-        }),
-    ]  # fmt: skip
+        (
+            "placement",
+            "ec2:PlacementGroup",
+            "aws_placement_group",
+            {
+                "name": "peer",
+                "strategy": "partition",
+                "partitionCount": 3,
+            },
+        ),
+        (
+            "template",
+            "ec2:LaunchTemplate",
+            "aws_launch_template",
+            TAGS
+            | {
+                "name": "peer",
+                "imageId": IMAGE,
+                "instanceType": "m5.large",
+                "keyName": "${key.keyName}",
+                "userData": "IyEvYmluL3NoCnRydWUK",
+                "iamInstanceProfile": {"name": "${profile.name}"},
+                "vpcSecurityGroupIds": ["${firewall.id}"],
+                "ebsOptimized": "true",
+                "monitoring": {"enabled": True},
+                "blockDeviceMappings": [
+                    {"deviceName": "/dev/xvda", "ebs": {"volumeSize": 50, "encrypted": "true"}}
+                ],
+                "metadataOptions": {"httpTokens": "required", "httpPutResponseHopLimit": 1},
+                "tagSpecifications": [{"resourceType": "volume"} | TAGS],
+            },
+        ),
+        (
+            "workers",
+            "autoscaling:Group",
+            "aws_autoscaling_group",
+            {
+                "name": "peer",
+                "minSize": 1,
+                "maxSize": 3,
+                "desiredCapacity": 2,
+                "vpcZoneIdentifiers": subnets,
+                "launchTemplate": {"id": "${template.id}", "version": "${template.latestVersion}"},
+                "maxInstanceLifetime": 604800,
+                "enabledMetrics": ["GroupMinSize"],
+                "tags": [{"key": "team", "value": "platform", "propagateAtLaunch": True}],
+            },
+        ),
+        (
+            "cluster",
+            "eks:Cluster",
+            "aws_eks_cluster",
+            TAGS
+            | {
+                "name": "peer",
+                "roleArn": role,
+                "version": "1.33",
+                "enabledClusterLogTypes": ["api", "audit"],
+                "vpcConfig": {
+                    "subnetIds": subnets,
+                    "endpointPrivateAccess": True,
+                    "publicAccessCidrs": ["203.0.113.0/24"],
+                },
+                "accessConfig": {
+                    "authenticationMode": "API",
+                    "bootstrapClusterCreatorAdminPermissions": True,
+                },
+                "kubernetesNetworkConfig": {"serviceIpv4Cidr": "172.21.0.0/16"},
+                "upgradePolicy": {"supportType": "STANDARD"},
+            },
+        ),
+        (
+            "nodes",
+            "eks:NodeGroup",
+            "aws_eks_node_group",
+            IN_CLUSTER
+            | TAGS
+            | {
+                "nodeGroupName": "peer",
+                "nodeRoleArn": aws.new_role(),
+                "subnetIds": subnets,
+                "capacityType": "SPOT",
+                "instanceTypes": ["m5.large", "m5a.large"],
+                "diskSize": 40,
+                "labels": {"tier": "web"},
+                "scalingConfig": {"minSize": 1, "desiredSize": 2, "maxSize": 3},
+                "updateConfig": {"maxUnavailablePercentage": 50},
+                "taints": [{"key": "dedicated", "value": "web", "effect": "NO_SCHEDULE"}],
+            },
+        ),
+        (
+            "addon",
+            "eks:Addon",
+            "aws_eks_addon",
+            IN_CLUSTER
+            | {
+                "addonName": "kube-proxy",
+                "configurationValues": '{"mode":"ipvs"}',
+                "resolveConflictsOnCreate": "OVERWRITE",
+            },
+        ),
+        (
+            "entry",
+            "eks:AccessEntry",
+            "aws_eks_access_entry",
+            IN_CLUSTER
+            | {
+                "principalArn": person,
+                "kubernetesGroups": ["readers"],
+            },
+        ),
+        (
+            "grant",
+            "eks:AccessPolicyAssociation",
+            "aws_eks_access_policy_association",
+            IN_CLUSTER
+            | {
+                "principalArn": "${entry.principalArn}",
+                "policyArn": "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy",
+                "accessScope": {"type": "namespace", "namespaces": ["apps"]},
+            },
+        ),
+        (
+            "identity",
+            "eks:PodIdentityAssociation",
+            "aws_eks_pod_identity_association",
+            IN_CLUSTER
+            | {
+                "namespace": "apps",
+                "serviceAccount": "web",
+                "roleArn": role,
+            },
+        ),
+        (
+            "fargate",
+            "eks:FargateProfile",
+            "aws_eks_fargate_profile",
+            IN_CLUSTER
+            | {
+                "fargateProfileName": "peer",
+                "podExecutionRoleArn": aws.new_role(),
+                "subnetIds": subnets,
+                "selectors": [{"namespace": "jobs", "labels": {"compute": "fargate"}}],
+            },
+        ),
+        (
+            "login",
+            "eks:IdentityProviderConfig",
+            "aws_eks_identity_provider_config",
+            IN_CLUSTER
+            | {
+                "oidc": {
+                    "identityProviderConfigName": "peer",
+                    "issuerUrl": "https://login.example.com",
+                    "clientId": "k8s",
+                },
+            },
+        ),
+        (
+            "capability",
+            "eks:Capability",
+            "aws_eks_capability",
+            IN_CLUSTER
+            | {
+                "capabilityName": "peer",
+                "type": "KRO",
+                "roleArn": aws.new_role(),
+                "deletePropagationPolicy": "RETAIN",
+            },
+        ),
+    ]
 
 
 def described(aws):
