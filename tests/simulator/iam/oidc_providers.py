@@ -8,6 +8,11 @@ from simulator.iam.state import Iam, Provider, no_such_entity
 from simulator.operations import operation
 from simulator.world import Call, Json
 
+_REMOVED_BY = {
+    "ContextProvider": "RemoveContextProvider",
+    "IdentityCenterInstanceArn": "RemoveIdentityCenterInstance",
+}
+
 
 def _provider(call: Call) -> Provider:
     arn = call.params["OpenIDConnectProviderArn"]
@@ -30,7 +35,17 @@ def _thumbprints(thumbprints: list[str]) -> list[str]:
     return thumbprints
 
 
-@operation("iam", without=("ContextProvider", "IdentityCenterInstanceArn"))
+def _with_propagation(view: Json, params: Json) -> Json:
+    changed = view | {key: params[key] for key in _REMOVED_BY if key in params}
+    changed = {key: value for key, value in changed.items() if not params.get(_REMOVED_BY.get(key, ""))}
+    if "IdentityCenterInstanceArn" in changed and "ContextProvider" not in changed:
+        raise AwsError("InvalidInput", "An IAM Identity Center instance needs a context provider.")
+    if {"SubjectTypeValue", "SubjectTypeSourceKey"} <= changed.get("ContextProvider", {}).keys():
+        raise AwsError("InvalidInput", "Give SubjectTypeValue or SubjectTypeSourceKey, not both.")
+    return changed
+
+
+@operation("iam")
 def create_open_id_connect_provider(call: Call) -> Json:
     url = call.params["Url"]
     if not url.startswith("https://") or "?" in url:
@@ -47,7 +62,9 @@ def create_open_id_connect_provider(call: Call) -> Json:
         "ThumbprintList": _thumbprints(call.params.get("ThumbprintList", [fetched])),
         "CreateDate": call.now,
     }
-    providers[arn] = Provider(view, tags.merged({}, call.params.get("Tags", [])))
+    providers[arn] = Provider(
+        _with_propagation(view, call.params), tags.merged({}, call.params.get("Tags", []))
+    )
     return {"OpenIDConnectProviderArn": arn, "Tags": tags.listed(providers[arn].tags)}
 
 
@@ -76,6 +93,13 @@ def remove_client_id_from_open_id_connect_provider(call: Call) -> None:
 @operation("iam")
 def update_open_id_connect_provider_thumbprint(call: Call) -> None:
     _provider(call).view["ThumbprintList"] = _thumbprints(call.params["ThumbprintList"])
+
+
+@operation("iam")
+def update_open_id_connect_provider(call: Call) -> None:
+    if sum(bool(call.params.get(key)) for pair in _REMOVED_BY.items() for key in pair) != 1:
+        raise AwsError("InvalidInput", "A request sets or removes exactly one configuration.")
+    _provider(call).view = _with_propagation(_provider(call).view, call.params)
 
 
 @operation("iam")

@@ -29,7 +29,7 @@ impl<C: Client> Provider<C> {
                 let name = format!("{}{}", component.token, names::pascal_case(method.name));
                 let mut function = function(&method.arguments, &method.result, &name, &mut types);
                 function["inputs"]["properties"]["__self__"] =
-                    json!({"$ref": format!("#/resources/{}", token(component.token))});
+                    json!({"$ref": format!("#/resources/{}", token(component.token)), "description": "The component."});
                 let required = function["inputs"]["required"].as_array().into_iter().flatten().cloned();
                 function["inputs"]["required"] = required.chain(["__self__".into()]).collect();
                 spec["methods"][method.name] = token(&method.token).into();

@@ -1,5 +1,6 @@
 //! Resources of AWS Identity and Access Management.
 
+mod identity_propagation;
 mod instance_profile;
 mod open_id_connect_provider;
 mod role;

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use provider_core::{Error, Format, Resource, Result, Shaped, Update};
+use provider_core::{Draft, Error, Format, Resource, Result, Shaped, Update, Verdict};
 
+use super::identity_propagation::ContextProvider;
 use super::tags;
 use crate::aws::{Arn, Aws, Context, FromAws, Outcome, TAG_KEY, TAG_VALUE, Tags, ToAws, call, present};
 
@@ -24,8 +25,11 @@ const THUMBPRINT: Format = Format::read_by(|text| {
     is_sha1.then_some(digits).ok_or("a certificate's SHA-1 fingerprint: 40 hexadecimal digits".into())
 });
 
+const INSTANCE_ARN: Format = Format::pattern(r"arn:aws[a-z-]*:sso:::instance/\S+", "an Identity Center instance's ARN");
+
 /// An OpenID Connect issuer whose tokens can be traded for IAM roles, such as a cluster's for its service accounts.
 #[derive(Shaped, Default)]
+#[shape(rule = identity_center_has_a_context)]
 pub struct OpenIdConnectProvider {
     /// The issuer's URL. As an output it has no `https://`, so that it fits the conditions of a trust policy.
     #[property(identity, format = URL)]
@@ -37,6 +41,11 @@ pub struct OpenIdConnectProvider {
     #[property(on_omit = "IAM cannot be left with none", set, format = THUMBPRINT, max_items = 5)]
     #[property(equal = |wanted, actual| are_pinned(wanted, actual))]
     thumbprint_lists: Vec<String>,
+    /// Turns trusted identity propagation on.
+    context_provider: Option<ContextProvider>,
+    /// The ARN of the IAM Identity Center instance whose users the subjects are.
+    #[property(format = INSTANCE_ARN)]
+    identity_center_instance_arn: Option<String>,
     /// The provider's tags.
     #[property(keys = TAG_KEY, format = TAG_VALUE, max_items = 50)]
     tags: Tags,
@@ -47,6 +56,11 @@ pub struct OpenIdConnectProvider {
     /// The same as `tags`, which includes the provider's default tags.
     #[property(mirrors = "tags")]
     tags_all: Tags,
+}
+
+fn identity_center_has_a_context(provider: &Draft<OpenIdConnectProvider>) -> Verdict {
+    let lacking = provider.identity_center_instance_arn().is_set()? && provider.context_provider().value().is_null();
+    provider.context_provider().fail_if(lacking, "is required when identityCenterInstanceArn is set")
 }
 
 /// IAM refuses an empty list and fetches a thumbprint itself, so an empty list asks for nothing.
@@ -65,6 +79,8 @@ impl Resource for OpenIdConnectProvider {
             .url(format!("{SCHEME}{url}"))
             .set_client_id_list(wanted.client_id_lists.to_aws())
             .set_thumbprint_list(wanted.thumbprint_lists.to_aws())
+            .set_context_provider(wanted.context_provider.to_aws())
+            .set_identity_center_instance_arn(wanted.identity_center_instance_arn.clone())
             .set_tags(tags::to_aws(&wanted.tags));
         let Some(reply) = call!(cx, request).unless("EntityAlreadyExists", "")? else {
             let caller = Aws::caller(cx).await?;
@@ -83,6 +99,8 @@ impl Resource for OpenIdConnectProvider {
             url: found.url().unwrap_or_default().trim_start_matches(SCHEME).to_owned(),
             client_id_lists: FromAws::from_aws(&found.client_id_list),
             thumbprint_lists: found.thumbprint_list().iter().map(|digits| digits.to_lowercase()).collect(),
+            context_provider: FromAws::from_aws(&found.context_provider),
+            identity_center_instance_arn: found.identity_center_instance_arn,
             tags: tags::from_aws(cx, found.tags),
             arn: arn.to_owned(),
             ..Self::default()
@@ -103,6 +121,20 @@ impl Resource for OpenIdConnectProvider {
         if let Some(thumbprints) = update.changed(|provider| &provider.thumbprint_lists) {
             let request = iam.update_open_id_connect_provider_thumbprint().open_id_connect_provider_arn(arn);
             call!(cx, request.set_thumbprint_list(thumbprints.to_aws()))?;
+        }
+        // IAM takes one of these in a call, and an instance only while there is a context provider.
+        let request = || iam.update_open_id_connect_provider().open_id_connect_provider_arn(arn);
+        let instance = update.changed(|provider| &provider.identity_center_instance_arn);
+        let steps = [
+            instance.filter(|arn| arn.is_none()).map(|_| request().remove_identity_center_instance(true)),
+            update.changed(|provider| &provider.context_provider).map(|context| match context.to_aws() {
+                Some(context) => request().context_provider(context),
+                None => request().remove_context_provider(true),
+            }),
+            instance.and_then(Option::as_ref).map(|arn| request().identity_center_instance_arn(arn)),
+        ];
+        for step in steps.into_iter().flatten() {
+            call!(cx, step)?;
         }
         let (tag, untag) = (iam.tag_open_id_connect_provider(), iam.untag_open_id_connect_provider());
         tags::change!(cx, update, tag.open_id_connect_provider_arn(arn), untag.open_id_connect_provider_arn(arn));
