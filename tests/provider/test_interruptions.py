@@ -140,3 +140,13 @@ def test_credentials_are_renewed_during_a_wait_and_their_end_gives_partial_state
     session.write_text(granted)
     assert cluster.up(cluster_inputs).op == "update"
     assert_made_once(aws, cluster.id)
+
+
+def test_a_finished_resource_is_not_shown_as_still_waiting(stack, cluster_inputs):
+    stack.program(declare("eks:Cluster", "main", cluster_inputs))
+
+    lines = [line for line in stack.up().text.splitlines() if "eks:Cluster main" in line]
+
+    assert any("waiting for the cluster" in line for line in lines)
+    assert "main created" in lines[-1]
+    assert "waiting" not in lines[-1]

@@ -1,6 +1,7 @@
 //! What a handler has at hand: its client, the user's attention, and the limits on how long it may take.
 
 use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -25,6 +26,7 @@ pub struct Context<C> {
     pub(crate) interruptible: RwLock<()>,
     /// What is being waited for and how it last looked, for the error if the wait is cut short.
     pub(crate) waiting: Mutex<Option<String>>,
+    pub(crate) has_status: AtomicBool,
 }
 
 impl<C> Deref for Context<C> {
@@ -42,7 +44,17 @@ impl<C> Context<C> {
 
     /// Shows a line beside the resource until the next one takes its place.
     pub async fn status(&self, message: impl AsRef<str>) {
+        self.has_status.store(true, Ordering::Relaxed);
         self.log.send(Severity::Status, &self.urn, self.redactor.redact(message.as_ref())).await;
+    }
+
+    /// Runs `work`, and then takes away the last status, which would otherwise stand beside a finished resource.
+    pub(crate) async fn tidily<T>(&self, work: impl Future<Output = T>) -> T {
+        let outcome = work.await;
+        if self.has_status.load(Ordering::Relaxed) {
+            self.status("").await;
+        }
+        outcome
     }
 
     /// Shows the warnings among `findings`, and fails if there are failures.
@@ -110,6 +122,7 @@ impl<C> Context<C> {
             timeout,
             interruptible: RwLock::default(),
             waiting: Mutex::default(),
+            has_status: AtomicBool::default(),
         }
     }
 }

@@ -58,6 +58,7 @@ impl<C: Client> Service<C> {
             timeout,
             interruptible: Default::default(),
             waiting: Default::default(),
+            has_status: Default::default(),
         })
     }
 }
@@ -199,7 +200,8 @@ impl<C: Client> ResourceProvider for Service<C> {
             let (id, outputs) = if request.preview {
                 (String::new(), resource.preview_create(&wanted))
             } else {
-                resource.create(&cx, &wanted).await.map_err(|failure| replies::failure(failure, &cx.redactor))?
+                let created = cx.tidily(resource.create(&cx, &wanted)).await;
+                created.map_err(|failure| replies::failure(failure, &cx.redactor))?
             };
             Ok(proto::CreateResponse { id, properties: Some(encode(&outputs)) })
         })
@@ -232,7 +234,7 @@ impl<C: Client> ResourceProvider for Service<C> {
             let outcome = if request.preview {
                 resource.preview_update(&cx, &stored, &wanted, &ignored).await.map_err(Into::into)
             } else {
-                resource.update(&cx, &request.id, &stored, &wanted, &ignored).await
+                cx.tidily(resource.update(&cx, &request.id, &stored, &wanted, &ignored)).await
             };
             let outputs = outcome.map_err(|failure| replies::failure(failure, &cx.redactor))?;
             Ok(proto::UpdateResponse { properties: Some(encode(&outputs)) })
@@ -247,7 +249,7 @@ impl<C: Client> ResourceProvider for Service<C> {
             let stored = Stored { inputs: decode(request.old_inputs), state: decode(request.properties) };
             let timeout = timeout(request.timeout, resource.timeouts.delete);
             let cx = self.context(&request.urn, &[&stored.inputs, &stored.state], timeout)?;
-            let outcome = cx.bounded(resource.delete(&cx, &request.id, &stored)).await;
+            let outcome = cx.tidily(cx.bounded(resource.delete(&cx, &request.id, &stored))).await;
             outcome.map_err(|error| replies::error(&error, &cx.redactor))
         })
         .await
