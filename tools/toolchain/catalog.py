@@ -6,6 +6,7 @@ from toolchain.bootstrap import BOOTSTRAP
 from toolchain.engines import ENGINES
 from toolchain.go import GO, GO_LIBRARIES
 from toolchain.java import JAVA
+from toolchain.kubernetes import KUBERNETES
 from toolchain.node import NODE
 from toolchain.python import PULUMI_AWS, PYTHON
 from toolchain.tofu import TOFU
@@ -13,7 +14,18 @@ from toolchain.tool import Tool
 
 TOOLS = {
     tool.name: tool
-    for tool in (BOOTSTRAP, PYTHON, *ENGINES.values(), TOFU, GO, GO_LIBRARIES, NODE, JAVA, PULUMI_AWS)
+    for tool in (
+        BOOTSTRAP,
+        PYTHON,
+        *ENGINES.values(),
+        TOFU,
+        GO,
+        GO_LIBRARIES,
+        NODE,
+        JAVA,
+        PULUMI_AWS,
+        KUBERNETES,
+    )
 }
 NAMES = [*TOOLS, "all"]
 

@@ -10,6 +10,8 @@ TOFU = ("opentofu==1.11.5", "terraform-provider-aws==6.46.0")
 GO_BOOTSTRAP = ("go-nocgo==1.26.3",)
 NODE = ("nodejs==24.16.0",)
 JAVA = ("openjdk==21.0.10", "maven==3.9.16")
+KUBERNETES = ("kubernetes-server==1.34.3", "kubernetes-client==1.34.3", "etcd==3.4.16")
+AWS_CLI = ("awscli==2.36.47", *PYTHON)
 
 # Pulumi needs a later Go than conda-forge has, so that Go fetches this one as a module.
 GO = "go1.27.3"
