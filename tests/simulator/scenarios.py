@@ -1,6 +1,6 @@
 """Checks a scenario, then plays it at once or leaves it for the operation that it waits for."""
 
-from simulator import services
+from simulator import cloudformation, services
 from simulator.ec2 import images
 from simulator.eks import addon_catalog, cluster_versions
 from simulator.eks.state import FAILURE_CODES, Cluster, Eks
@@ -18,6 +18,8 @@ _KINDS = {
     "auto-upgrade": ({"cluster"}, {"region"}),
     "new-images": (set(), set()),
     "new-addon-versions": (set(), set()),
+    "insight": ({"cluster", "name", "result"}, {"category", "version", "message"}),
+    "cloudformation": ({"stack", "region"}, set()),
 }
 _NUMBERS: dict[str, tuple[type, ...]] = {"seconds": (int, float), "count": (int,), "status": (int,)}
 
@@ -34,6 +36,8 @@ def arm(world: World, account: Account, scenario: Json) -> Json:
             images.publish(account)
         case "new-addon-versions":
             addon_catalog.publish(account)
+        case "cloudformation":
+            cloudformation.claim_everything(Scope(world, account, scenario["region"]), scenario["stack"])
         case _:
             account.scenarios.append(scenario)
     return {}
