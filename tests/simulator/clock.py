@@ -16,6 +16,8 @@ class Clock:
         self._pending: list[tuple[float, int, Callable[[], object]]] = []
         self._order = itertools.count()
         self._now = time.time()
+        # Once this is set, time passes only by this many seconds with each call to AWS.
+        self.step: float | None = None
 
     @property
     def now(self) -> datetime:
@@ -25,8 +27,15 @@ class Clock:
         heapq.heappush(self._pending, (self._now + seconds, next(self._order), change))
 
     def catch_up(self) -> None:
+        if self.step is None:
+            self._advance(time.time())
+
+    def count_call(self) -> None:
+        if self.step is not None:
+            self._advance(self._now + self.step)
+
+    def _advance(self, present: float) -> None:
         """Each change runs at its own due time, so that what it schedules in turn is not late."""
-        present = time.time()
         while self._pending and self._pending[0][0] <= present:
             self._now, _, change = heapq.heappop(self._pending)
             try:

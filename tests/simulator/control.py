@@ -5,6 +5,8 @@ import os
 import secrets
 import urllib.error
 import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,9 +35,9 @@ class Control:
             "AWS_EC2_METADATA_DISABLED": "true",
         }
 
-    def calls(self, operation: str | None = None) -> list[dict[str, Any]]:
-        """The calls made so far, oldest first."""
-        calls = self._request(f"calls?account={self.account}")
+    def calls(self, operation: str | None = None, *, since: int = 0) -> list[dict[str, Any]]:
+        """The calls made after the first `since`, oldest first."""
+        calls = self._request(f"calls?account={self.account}&since={since}")
         return [call for call in calls if operation in (None, call["operation"])]
 
     def writes(self) -> list[dict[str, Any]]:
@@ -49,6 +51,15 @@ class Control:
     def arm(self, kind: str, **settings: object) -> dict[str, Any]:
         """Arms a scenario. A mistake in it raises ValueError."""
         return dict(self._request("scenarios", {"account": self.account, "kind": kind, **settings}))
+
+    @contextmanager
+    def during(self, kind: str, **settings: object) -> Iterator[None]:
+        """Arms a scenario, and afterwards disarms all that are left."""
+        self.arm(kind, **settings)
+        try:
+            yield
+        finally:
+            self.arm("disarm")
 
     def _request(self, path: str, body: dict[str, object] | None = None) -> Any:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))

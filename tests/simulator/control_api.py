@@ -23,7 +23,7 @@ def _answer(world: World, request: Request) -> object:
     named = request.query.get("account", [DEFAULT_ACCOUNT])[0]
     match request.method, request.path.removeprefix(PREFIX):
         case "GET", "calls":
-            return _account(world, named).calls
+            return _account(world, named).calls[int(request.query.get("since", ["0"])[0]) :]
         case "GET", "inventory":
             return inventory.of(world, _account(world, named))
         case "POST", "scenarios":

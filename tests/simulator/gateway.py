@@ -6,6 +6,7 @@ import traceback
 
 from simulator import idempotency, moto_bridge, paging, services
 from simulator.errors import AwsError, not_simulated
+from simulator.faults import choice, enums, refusals, visibility
 from simulator.operations import handler_for
 from simulator.wire import models, replies, requests
 from simulator.wire.models import Operation
@@ -17,13 +18,22 @@ from simulator.world import DEFAULT_ACCOUNT, Call, Caller, Json, World
 _READS = ("Describe", "List", "Get", "AssumeRole")
 
 
-def serve(world: World, request: Request) -> tuple[Reply, float]:
-    """The reply, and the seconds for which to hold it back."""
+def serve(world: World, request: Request) -> tuple[Reply | None, float]:
+    """The reply, or None to hang up, and the seconds for which to hold it back."""
     try:
         call = _identify(world, request)
     except Exception as error:
         failure = error if isinstance(error, AwsError) else _broken(error)
         return replies.encode_error(_protocol(request), failure), 0
+    call.account.clock.count_call()
+    call.fault = choice.choose(call)
+    reply, delay = _answer(call, request)
+    if any(map(call.suffers, ("dropped-connection", "lost-reply", "hung-reply"))):
+        return None, call.delay_by("hung-reply")
+    return reply, delay
+
+
+def _answer(call: Call, request: Request) -> tuple[Reply, float]:
     entry: Json = {
         "service": call.service,
         "operation": call.operation,
@@ -33,6 +43,8 @@ def serve(world: World, request: Request) -> tuple[Reply, float]:
         "write": not call.operation.startswith(_READS),
         "status": 200,
         "error": None,
+        "fault": call.fault and call.fault.name,
+        "agent": request.headers.get("user-agent", ""),
     }
     call.account.calls.append(entry)
     try:
@@ -97,6 +109,11 @@ def _run(call: Call, operation: Operation) -> Json:
     if fault := call.account.take("error", service=call.service, operation=call.operation):
         status = fault.get("status") or models.error_status(call.service, fault["code"])
         raise AwsError(fault["code"], fault["message"], status)
+    if call.suffers("dropped-connection"):
+        raise AwsError("ConnectionDropped", "Only the call log sees this", 499)
+    refusals.refuse(call)
+    if stale := visibility.stale_reply(call):
+        return stale
     if call.params.get("DryRun"):
         raise AwsError("DryRunOperation", "Request would have succeeded, but DryRun flag is set.", 412)
 
@@ -113,4 +130,9 @@ def _run(call: Call, operation: Operation) -> Json:
             raise RuntimeError(f"the reply breaks the model: {error}") from None
         return result
 
-    return paging.paged(call, operation, lambda: idempotency.once(call, handle))
+    result = paging.paged(call, operation, lambda: idempotency.once(call, handle))
+    if seconds := call.delay_by("not-yet-visible"):
+        visibility.hide(call, result, seconds)
+    if call.suffers("unknown-enum"):
+        result = enums.with_unknown_values(operation.output_shape, result)
+    return result

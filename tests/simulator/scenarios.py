@@ -4,6 +4,7 @@ from simulator import cloudformation, services
 from simulator.ec2 import images
 from simulator.eks import addon_catalog, cluster_versions
 from simulator.eks.state import FAILURE_CODES, Cluster, Eks
+from simulator.faults.choice import KINDS as FAULTS
 from simulator.wire import models
 from simulator.world import Account, Json, Scope, World
 
@@ -14,6 +15,10 @@ _KINDS = {
     "refresh-fails": (set(), {"name", "message"}),
     "slow": ({"operation", "seconds"}, {"service"}),
     "error": ({"operation", "code", "message"}, {"service", "count", "status"}),
+    "fault": ({"fault"}, {"operation", "service", "skip", "count", "seconds"}),
+    "random-faults": ({"seed", "rate"}, set()),
+    "disarm": (set(), set()),
+    "stepped-time": ({"seconds"}, set()),
     "eks-update": ({"cluster"}, {"region", "seconds"}),
     "auto-upgrade": ({"cluster"}, {"region"}),
     "new-images": (set(), set()),
@@ -21,7 +26,15 @@ _KINDS = {
     "insight": ({"cluster", "name", "result"}, {"category", "version", "message"}),
     "cloudformation": ({"stack", "region"}, set()),
 }
-_NUMBERS: dict[str, tuple[type, ...]] = {"seconds": (int, float), "count": (int,), "status": (int,)}
+_NUMBERS: dict[str, tuple[type, ...]] = {
+    "seconds": (int, float),
+    "rate": (int, float),
+    "count": (int,),
+    "skip": (int,),
+    "seed": (int,),
+    "status": (int,),
+}
+_MAY_BE_ZERO = ("skip", "seed")
 
 
 def arm(world: World, account: Account, scenario: Json) -> Json:
@@ -38,6 +51,10 @@ def arm(world: World, account: Account, scenario: Json) -> Json:
             addon_catalog.publish(account)
         case "cloudformation":
             cloudformation.claim_everything(Scope(world, account, scenario["region"]), scenario["stack"])
+        case "disarm":
+            account.scenarios.clear()
+        case "stepped-time":
+            account.clock.step = scenario["seconds"]
         case _:
             account.scenarios.append(scenario)
     return {}
@@ -51,7 +68,8 @@ def _check(scenario: Json) -> None:
     if not required <= scenario.keys() - {"kind"} <= required | optional:
         raise ValueError(f"{kind} needs {sorted(required)} and may have {sorted(optional)}")
     for name, value in scenario.items():
-        if name in _NUMBERS and not (type(value) in _NUMBERS[name] and value > 0):
+        is_number = type(value) in _NUMBERS.get(name, ())
+        if name in _NUMBERS and not (is_number and (value > 0 or (value == 0 and name in _MAY_BE_ZERO))):
             raise ValueError(f"{name} must be a positive number")
         if name not in _NUMBERS and not isinstance(value, str):
             raise ValueError(f"{name} must be a string")
@@ -61,6 +79,13 @@ def _check(scenario: Json) -> None:
         candidates = [name for name in services.names() if scenario.get("service", name) == name]
         if not any(models.operation_model(name, scenario["operation"]) for name in candidates):
             raise ValueError(f"none of {candidates} has the operation {scenario['operation']}")
+    if scenario.get("rate", 1) > 1:
+        raise ValueError("rate must be at most 1")
+    if kind == "fault":
+        if scenario["fault"] not in FAULTS:
+            raise ValueError(f"fault must be one of {', '.join(FAULTS)}")
+        if "operation" in scenario and not FAULTS[scenario["fault"]].can_strike(scenario["operation"]):
+            raise ValueError(f"{scenario['fault']} cannot strike {scenario['operation']}")
     if kind == "create-fails":
         if scenario["resource"] not in FAILURE_CODES:
             raise ValueError(f"resource must be one of {', '.join(FAILURE_CODES)}")

@@ -27,7 +27,7 @@ class Server(ThreadingHTTPServer):
     def url(self) -> str:
         return f"http://127.0.0.1:{self.server_port}"
 
-    def answer(self, request: Request) -> Reply:
+    def answer(self, request: Request) -> Reply | None:
         with self._lock:
             if request.path.startswith(control_api.PREFIX):
                 return control_api.serve(self._world, request)
@@ -61,6 +61,9 @@ class _Connection(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         body = self.rfile.read(int(headers.get("content-length", 0)))
         reply = self.server.answer(Request(self.command, self.path, headers, body))
+        if reply is None:
+            self.close_connection = True
+            return
         content = reply.body.encode()
         self.send_response(reply.status)
         for name, value in (reply.headers | {"Content-Length": str(len(content))}).items():

@@ -122,6 +122,12 @@ class Scope:
         self.account.clock.after(seconds * self.account.time_scale, change)
 
 
+@dataclass(frozen=True)
+class Fault:
+    name: str
+    seconds: float
+
+
 @dataclass
 class Call(Scope):
     """One request, decoded and valid by the service's model."""
@@ -130,6 +136,13 @@ class Call(Scope):
     service: str
     operation: str
     params: Json
+    fault: Fault | None = None
+
+    def suffers(self, fault: str) -> bool:
+        return self.fault is not None and self.fault.name == fault
+
+    def delay_by(self, fault: str) -> float:
+        return self.fault.seconds if self.fault and self.suffers(fault) else 0
 
     @property
     def caller_arn(self) -> str:

@@ -7,6 +7,7 @@ import urllib.error
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -111,6 +112,8 @@ def test_the_call_log_has_parameters_as_botocore_names_them(aws):
         "write": False,
         "status": 404,
         "error": "ResourceNotFoundException",
+        "fault": None,
+        "agent": ANY,
     }
 
 

@@ -53,6 +53,8 @@ def start_instance_refresh(call: Call) -> Json:
     } | call.pick("Strategy", "DesiredConfiguration")
     group.refreshes.insert(0, refresh)
     failure = call.account.take("refresh-fails", name=group.name)
+    if call.suffers("fails-later"):
+        failure = {"message": "The simulated refresh failed."}
     call.after(0.05, lambda: _begin(call, group, refresh))
     call.settle(0.2, lambda: _replace(call, group, refresh, failure))
     return {"InstanceRefreshId": refresh["InstanceRefreshId"]}

@@ -124,8 +124,8 @@ def create_addon(call: Call) -> Json:
     } | call.pick("addonName", "clusterName", "addonVersion", "serviceAccountRoleArn", "configurationValues")
     addon = cluster.addons[name] = Resource(arn=arn, view=view)
     _set_associations(call, cluster, addon, call.params.get("podIdentityAssociations", []))
-    problem = lifecycle.armed_failure(call, "addon", name) or _conflict(call, cluster)
-    call.settle(lifecycle.CHILD_SECONDS, lambda: lifecycle.conclude_create(addon, problem))
+    conflict = _conflict(call, cluster)
+    lifecycle.start_create(call, addon, "addon", name, lambda: conflict)
     return _describe(call, cluster, addon)
 
 

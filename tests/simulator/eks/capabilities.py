@@ -99,8 +99,7 @@ def create_capability(call: Call) -> Json:
     }
     capability = cluster.capabilities[name] = Resource(arn=arn, view=view)
     _grant_access(call, cluster, view)
-    problem = lifecycle.armed_failure(call, "capability", name)
-    call.settle(lifecycle.CHILD_SECONDS, lambda: lifecycle.conclude_create(capability, problem))
+    lifecycle.start_create(call, capability, "capability", name)
     return {"capability": view}
 
 

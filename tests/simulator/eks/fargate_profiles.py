@@ -85,8 +85,7 @@ def create_fargate_profile(call: Call) -> Json:
     profile = cluster.fargate_profiles[name] = Resource(arn=arn, view=view)
     # This entry is unverified.
     access_entries.ensure(call, cluster, role, "FARGATE_LINUX")
-    problem = lifecycle.armed_failure(call, "fargate-profile", name)
-    call.settle(lifecycle.CHILD_SECONDS, lambda: lifecycle.conclude_create(profile, problem))
+    lifecycle.start_create(call, profile, "fargate-profile", name)
     return {"fargateProfile": view}
 
 

@@ -4,7 +4,16 @@ import json
 import uuid
 from collections.abc import Callable, MutableMapping
 
-from simulator.eks.state import Cluster, Resource, child, cluster_of, in_use, invalid, not_found
+from simulator.eks.state import (
+    FAILURE_CODES,
+    Cluster,
+    Resource,
+    child,
+    cluster_of,
+    in_use,
+    invalid,
+    not_found,
+)
 from simulator.operations import operation
 from simulator.world import Call, Json, Scope
 
@@ -16,11 +25,22 @@ def issue(code: str, message: str) -> Json:
 
 
 def armed_failure(call: Call, resource: str, name: str) -> Json | None:
-    """The health issue with which a scenario wants this create to fail."""
+    """The health issue with which a scenario or a fault wants this create to fail."""
     scenario = call.account.take("create-fails", resource=resource, name=name)
-    return (
-        issue(scenario["code"], scenario.get("message", "The simulated create failed.")) if scenario else None
+    if not scenario and not call.suffers("fails-later"):
+        return None
+    settings = {"code": FAILURE_CODES[resource][1], "message": "The simulated create failed."} | (
+        scenario or {}
     )
+    return issue(settings["code"], settings["message"])
+
+
+def start_create(
+    call: Call, resource: Resource, kind: str, name: str, problem: Callable[[], Json | None] = lambda: None
+) -> None:
+    """Settles a new part of a cluster. `problem` is asked when that is due."""
+    armed = armed_failure(call, kind, name)
+    call.settle(CHILD_SECONDS, lambda: conclude_create(resource, armed or problem()))
 
 
 def conclude_create(resource: Resource, problem: Json | None) -> None:
@@ -33,17 +53,22 @@ def conclude_create(resource: Resource, problem: Json | None) -> None:
 
 
 def start_delete[Child: Resource](
-    call: Call, siblings: MutableMapping[str, Child], name: str, clean_up: Callable[[], object] | None = None
+    call: Call,
+    siblings: MutableMapping[str, Child],
+    name: str,
+    clean_up: Callable[[], Json | None] = lambda: None,
 ) -> None:
+    """`clean_up` removes what EKS made for the resource, or returns the issue that prevents it."""
     resource = siblings[name]
     if resource.status == "DELETING":
         return
     resource.view["status"] = "DELETING"
 
     def finish() -> None:
-        del siblings[name]
-        if clean_up:
-            clean_up()
+        if problem := clean_up():
+            resource.view.update(status="DELETE_FAILED", health={"issues": [problem]})
+        else:
+            del siblings[name]
 
     call.settle(CHILD_SECONDS, finish)
 
@@ -95,7 +120,10 @@ def start_update(
             return
         # The status returns to ACTIVE even after an update that failed.
         resource.view["status"] = "ACTIVE"
-        problem = apply()
+        if call.suffers("fails-later"):
+            problem: Json | None = issue("Unknown", "The simulated update failed.")
+        else:
+            problem = None if call.suffers("ignored-update") else apply()
         update["status"] = "Failed" if problem else "Successful"
         if problem:
             update["errors"] = [{"errorCode": problem["code"], "errorMessage": problem["message"]}]

@@ -3,6 +3,7 @@
 from simulator.autoscaling import capacity, groups, launch
 from simulator.autoscaling.state import AutoScaling
 from simulator.ec2 import launch_templates, security_groups
+from simulator.eks import lifecycle
 from simulator.eks.state import Cluster, Nodegroup
 from simulator.iam.profiles import add_profile
 from simulator.iam.state import Iam, visible_role
@@ -124,10 +125,20 @@ def roll(call: Call, cluster: Cluster, nodegroup: Nodegroup, data: Json, image_i
             capacity.replace_at_once(call, group, instance, source)
 
 
-def dismantle(scope: Scope, nodegroup: Nodegroup) -> None:
+def dismantle(scope: Scope, nodegroup: Nodegroup) -> Json | None:
+    """A remote access group that is still in use fails the deletion (terraform-provider-aws#20405)."""
     if nodegroup.group:
         capacity.drain(scope, nodegroup.group)
         capacity.remove(scope, nodegroup.group)
+        nodegroup.group = None
+    group = security_groups.lookup(
+        scope, nodegroup.view.get("resources", {}).get("remoteAccessSecurityGroup", "")
+    )
+    if group and security_groups.is_in_use(scope, group):
+        message = f"DependencyViolation - resource {group.id} has a dependent object"
+        return lifecycle.issue("Ec2SecurityGroupDeletionFailure", message)
+    if group:
+        security_groups.remove_group(scope, group)
     launch_templates.remove_template(scope, nodegroup.template_id)
     scope.partition_wide(Iam).profiles.pop(nodegroup.internal_name, None)
-    security_groups.release(scope, nodegroup.view.get("resources", {}).get("remoteAccessSecurityGroup", ""))
+    return None

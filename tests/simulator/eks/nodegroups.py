@@ -163,18 +163,14 @@ def create_nodegroup(call: Call) -> Json:
     )
     reply = _describe(nodegroup)
     access_entries.ensure_for_nodegroup(call, cluster, view)
-    armed = lifecycle.armed_failure(call, "nodegroup", name)
     problem = nodegroup_rules.user_data_problem(view["amiType"], data)
     if not problem:
         try:
             nodegroup_capacity.provision(call, cluster, nodegroup, data, image_id)
         except AwsError as error:
             problem = lifecycle.issue("AsgInstanceLaunchFailures", error.message)
-    call.settle(
-        lifecycle.CHILD_SECONDS,
-        lambda: lifecycle.conclude_create(
-            nodegroup, armed or problem or _joining_problem(call, cluster, nodegroup)
-        ),
+    lifecycle.start_create(
+        call, nodegroup, "nodegroup", name, lambda: problem or _joining_problem(call, cluster, nodegroup)
     )
     return reply
 

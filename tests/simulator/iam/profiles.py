@@ -2,7 +2,7 @@
 
 from simulator.errors import AwsError
 from simulator.iam import tags
-from simulator.iam.state import PROPAGATION_SECONDS, Iam, Profile, no_such_entity, role_named, unique_id
+from simulator.iam.state import Iam, Profile, no_such_entity, propagate, role_named, unique_id
 from simulator.operations import operation
 from simulator.world import Call, Json, Scope
 
@@ -43,7 +43,7 @@ def create_instance_profile(call: Call) -> Json:
     initial_tags = tags.merged({}, call.params.get("Tags", []))
     profile = add_profile(call, call.params["InstanceProfileName"], call.params.get("Path", "/"))
     profile.tags = initial_tags
-    call.after(PROPAGATION_SECONDS, lambda: setattr(profile, "visible", True))
+    propagate(call, lambda: setattr(profile, "visible", True))
     return _describe(profile)
 
 

@@ -3,7 +3,7 @@
 from simulator.errors import AwsError
 from simulator.iam import documents, tags
 from simulator.iam.policies import require_policy
-from simulator.iam.state import PROPAGATION_SECONDS, Iam, Role, no_such_entity, role_named, unique_id
+from simulator.iam.state import Iam, Role, no_such_entity, propagate, role_named, unique_id
 from simulator.operations import operation
 from simulator.world import Call, Json
 
@@ -18,7 +18,7 @@ def _describe(role: Role) -> Json:
 
 def _propagate(call: Call, role: Role) -> None:
     trust = role.trust
-    call.after(PROPAGATION_SECONDS, lambda: setattr(role, "visible_trust", trust))
+    propagate(call, lambda: setattr(role, "visible_trust", trust))
 
 
 def _boundary(call: Call) -> Json:

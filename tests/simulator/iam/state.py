@@ -2,15 +2,16 @@
 
 import json
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
 
 from simulator.errors import AwsError
-from simulator.world import Json, Scope
+from simulator.world import Call, Json, Scope
 
 # IAM is eventually consistent (IAM User Guide): other services see a change this much later.
-PROPAGATION_SECONDS = 0.3
+_PROPAGATION_SECONDS = 0.3
 
 
 @dataclass
@@ -67,6 +68,10 @@ class Iam:
     roles: dict[str, Role] = field(default_factory=dict)
     profiles: dict[str, Profile] = field(default_factory=dict)
     providers: dict[str, Provider] = field(default_factory=dict)
+
+
+def propagate(call: Call, show: Callable[[], object]) -> None:
+    call.account.clock.after(call.delay_by("iam-lag") or _PROPAGATION_SECONDS * call.account.time_scale, show)
 
 
 def as_list(value: object) -> list[Any]:

@@ -1,0 +1,1 @@
+"""What can go wrong between a client and AWS, on a chosen call or at random."""

@@ -1,0 +1,84 @@
+"""The kinds of fault, and which of them strikes a call."""
+
+import random
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from simulator.world import Call, Fault, Json
+
+_EKS_UPDATE = "Update(Cluster|Nodegroup|Addon|Capability).*|AssociateEncryptionConfig"
+_EKS_CREATE = "Create(Cluster|Nodegroup|Addon|FargateProfile|Capability)"
+_HAS_STATUS = (
+    "Describe(Cluster|Nodegroup|Addon|FargateProfile|Capability|IdentityProviderConfig|Update"
+    "|AutoScalingGroups|InstanceRefreshes|ScalingActivities)"
+)
+
+
+@dataclass(frozen=True)
+class Kind:
+    # Its share of the random faults on a call that it can strike. What fails a whole run is rare.
+    weight: float
+    operations: str = ".*"
+    seconds: float = 0
+
+    def can_strike(self, operation: str) -> bool:
+        return bool(re.fullmatch(self.operations, operation))
+
+
+KINDS = {
+    "throttling": Kind(25),
+    "server-error": Kind(25),
+    "dropped-connection": Kind(20),
+    "lost-reply": Kind(25),
+    "hung-reply": Kind(2, seconds=2),
+    "expired-credentials": Kind(3),
+    "access-denied": Kind(0.4),
+    "conflict": Kind(30, f"{_EKS_UPDATE}|DeleteCluster|(Create|Update|Delete|Attach|Detach|Put)Role.*"),
+    "iam-lag": Kind(60, "CreateRole|UpdateAssumeRolePolicy|CreateInstanceProfile", seconds=2),
+    "not-yet-visible": Kind(
+        40,
+        f"{_EKS_CREATE}|Create(AccessEntry|PodIdentityAssociation|Role|InstanceProfile|OpenIDConnectProvider"
+        "|SecurityGroup|LaunchTemplate|PlacementGroup|AutoScalingGroup)|ImportKeyPair|AuthorizeSecurityGroup.*",
+        seconds=1,
+    ),
+    "fails-later": Kind(15, f"{_EKS_CREATE}|{_EKS_UPDATE}|StartInstanceRefresh"),
+    "ignored-update": Kind(0, _EKS_UPDATE),
+    "unknown-enum": Kind(10, _HAS_STATUS),
+}
+
+
+@dataclass
+class _Draws:
+    made: Counter[tuple[int, str]] = field(default_factory=Counter)
+
+
+def choose(call: Call) -> Fault | None:
+    scenario = _aimed(call) or _drawn(call)
+    if scenario is None:
+        return None
+    return Fault(scenario["fault"], scenario.get("seconds", KINDS[scenario["fault"]].seconds))
+
+
+def _aimed(call: Call) -> Json | None:
+    for name, kind in KINDS.items():
+        facts = {"fault": name, "service": call.service, "operation": call.operation}
+        if (scenario := call.account.armed("fault", **facts)) and kind.can_strike(call.operation):
+            if not scenario.get("skip"):
+                return call.account.take("fault", **facts)
+            scenario["skip"] -= 1
+    return None
+
+
+def _drawn(call: Call) -> Json | None:
+    """A seed decides the fate of each operation's nth call, however the operations interleave."""
+    scenario = call.account.armed("random-faults")
+    if scenario is None:
+        return None
+    draws, key = call.account.everywhere(_Draws).made, (scenario["seed"], call.operation)
+    draws[key] += 1
+    chance = random.Random(f"{key}{draws[key]}")
+    if chance.random() >= scenario["rate"]:
+        return None
+    weights = {name: kind.weight for name, kind in KINDS.items() if kind.can_strike(call.operation)}
+    return {"fault": chance.choices(list(weights), list(weights.values()))[0]}

@@ -1,0 +1,65 @@
+"""Keeps a new object from the call that describes it.
+
+IAM and EC2 document that they are eventually consistent. That EKS and Auto Scaling lag so is unverified.
+"""
+
+from dataclasses import dataclass, field
+
+import jmespath  # type: ignore[import-untyped]
+
+from simulator.errors import AwsError
+from simulator.world import Call, Json
+
+_EKS, _IAM = "ResourceNotFoundException", "NoSuchEntity"
+_RULE = (
+    "SecurityGroupRules[0].SecurityGroupRuleId",
+    "DescribeSecurityGroupRules",
+    "InvalidSecurityGroupRuleId.NotFound",
+)
+
+# By create: the object's key in the request or the reply, the call that describes it, and its error.
+_READS: dict[str, tuple[str, str, str | None]] = {
+    "CreateCluster": ("name", "DescribeCluster", _EKS),
+    "CreateNodegroup": ("nodegroupName", "DescribeNodegroup", _EKS),
+    "CreateAddon": ("addonName", "DescribeAddon", _EKS),
+    "CreateFargateProfile": ("fargateProfileName", "DescribeFargateProfile", _EKS),
+    "CreateCapability": ("capabilityName", "DescribeCapability", _EKS),
+    "CreateAccessEntry": ("principalArn", "DescribeAccessEntry", _EKS),
+    "CreatePodIdentityAssociation": ("association.associationId", "DescribePodIdentityAssociation", _EKS),
+    "CreateRole": ("RoleName", "GetRole", _IAM),
+    "CreateInstanceProfile": ("InstanceProfileName", "GetInstanceProfile", _IAM),
+    "CreateOpenIDConnectProvider": ("OpenIDConnectProviderArn", "GetOpenIDConnectProvider", _IAM),
+    "CreateSecurityGroup": ("GroupId", "DescribeSecurityGroups", "InvalidGroup.NotFound"),
+    "AuthorizeSecurityGroupIngress": _RULE,
+    "AuthorizeSecurityGroupEgress": _RULE,
+    "CreateLaunchTemplate": (
+        "LaunchTemplate.LaunchTemplateId",
+        "DescribeLaunchTemplates",
+        "InvalidLaunchTemplateId.NotFound",
+    ),
+    "CreatePlacementGroup": ("GroupName", "DescribePlacementGroups", "InvalidPlacementGroup.Unknown"),
+    "ImportKeyPair": ("KeyName", "DescribeKeyPairs", "InvalidKeyPair.NotFound"),
+    "CreateAutoScalingGroup": ("AutoScalingGroupName", "DescribeAutoScalingGroups", None),
+}
+
+
+@dataclass
+class _Hidden:
+    objects: list[tuple[str, str, str | None]] = field(default_factory=list)
+
+
+def hide(call: Call, result: Json, seconds: float) -> None:
+    path, read, code = _READS[call.operation]
+    hidden, entry = call.regional(_Hidden).objects, (jmespath.search(path, call.params | result), read, code)
+    hidden.append(entry)
+    call.account.clock.after(seconds, lambda: hidden.remove(entry))
+
+
+def stale_reply(call: Call) -> Json | None:
+    """What a call that names a hidden object is told. Auto Scaling has no error for it."""
+    for key, read, code in call.regional(_Hidden).objects:
+        if read == call.operation and any(value in (key, [key]) for value in call.params.values()):
+            if code:
+                raise AwsError(code, f"{key} cannot be found", 400 if call.service == "ec2" else 404)
+            return {"AutoScalingGroups": []}
+    return None
