@@ -1,7 +1,12 @@
 //! Compiles our declarations of Pulumi's wire protocol, without needing `protoc`.
 
-const FILES: [&str; 4] =
-    ["pulumi/provider.proto", "pulumi/resource.proto", "pulumi/engine.proto", "google/rpc/status.proto"];
+const FILES: [&str; 5] = [
+    "pulumi/provider.proto",
+    "pulumi/resource.proto",
+    "pulumi/engine.proto",
+    "pulumi/converter.proto",
+    "google/rpc/status.proto",
+];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=../../proto");

@@ -23,7 +23,8 @@ class Plugin:
         return Plugin(path, run(path, "schema")) if chosen or path.exists() else None
 
     def link_into(self, pulumi_home: Path) -> None:
-        """Make it an installed plugin. One that is only on PATH draws a warning on every run."""
-        folder = pulumi_home / "plugins" / f"resource-eks-native-v{json.loads(self.schema)['version']}"
-        folder.mkdir(parents=True)
-        (folder / NAME).symlink_to(self.path)
+        """Install it as the provider and the converter. One that is only on PATH draws a warning on every run."""
+        for kind in ("resource", "converter"):
+            folder = pulumi_home / "plugins" / f"{kind}-eks-native-v{json.loads(self.schema)['version']}"
+            folder.mkdir(parents=True)
+            (folder / f"pulumi-{kind}-eks-native").symlink_to(self.path)

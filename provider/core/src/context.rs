@@ -38,6 +38,30 @@ impl<C> Deref for Context<C> {
 }
 
 impl<C> Context<C> {
+    /// A context whose time starts now.
+    pub(crate) fn new(
+        client: Arc<C>,
+        urn: Urn,
+        log: Log,
+        redactor: Redactor,
+        cancellation: CancellationToken,
+        timeout: Duration,
+    ) -> Self {
+        let (interruptible, waiting, has_status) = Default::default();
+        Self {
+            client,
+            urn,
+            log,
+            redactor,
+            cancellation,
+            started: Instant::now(),
+            timeout,
+            interruptible,
+            waiting,
+            has_status,
+        }
+    }
+
     pub async fn warn(&self, message: impl AsRef<str>) {
         self.log.send(Severity::Warning, &self.urn, self.redactor.redact(message.as_ref())).await;
     }
@@ -112,17 +136,7 @@ impl<C> Context<C> {
     /// A context for a last look at the resource after this one has failed or been cancelled.
     pub(crate) fn afterwards(&self) -> Self {
         let timeout = Duration::from_millis(if self.cancellation.is_cancelled() { 1_200 } else { 20_000 });
-        Self {
-            client: self.client.clone(),
-            urn: self.urn.clone(),
-            log: self.log.clone(),
-            redactor: self.redactor.clone(),
-            cancellation: CancellationToken::new(),
-            started: Instant::now(),
-            timeout,
-            interruptible: RwLock::default(),
-            waiting: Mutex::default(),
-            has_status: AtomicBool::default(),
-        }
+        let Self { client, urn, log, redactor, .. } = self;
+        Self::new(client.clone(), urn.clone(), log.clone(), redactor.clone(), CancellationToken::new(), timeout)
     }
 }

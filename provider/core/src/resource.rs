@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::diff::Change;
 use crate::{Client, Context, Draft, Result, Rule, Shaped, Verdict};
 
 /// One object in a service. The struct holds its inputs and its outputs.
@@ -57,6 +58,12 @@ pub trait Resource: Shaped {
     /// new or edited and have passed the rest.
     fn review(_cx: &Context<Self::Client>, _review: Review<'_, Self>) -> impl Future<Output = Verdict> + Send {
         async { Ok(()) }
+    }
+
+    /// Tells the user what an update in place will do that its diff cannot show. It may ask the service, and cannot
+    /// stop the update. It runs after [`Self::EDIT_RULES`] have passed, wherever they run.
+    fn foresee(_cx: &Context<Self::Client>, _id: &str, _edit: Edit<'_, Self>) -> impl Future<Output = ()> + Send {
+        async {}
     }
 
     /// The ID of the object that checked inputs describe. Give it to have [`Review::replaced`] filled in.
@@ -130,6 +137,8 @@ pub struct Edit<'a, R> {
     pub live: &'a R,
     pub target: Draft<'a, R>,
     pub wanted: Draft<'a, R>,
+    /// Where `target` differs from `live`, or may.
+    pub changes: &'a [Change],
 }
 
 /// New or edited inputs.
@@ -137,8 +146,17 @@ pub struct Review<'a, R> {
     /// The inputs before the edit. There are none for a new resource.
     pub previous: Option<R>,
     pub wanted: Draft<'a, R>,
-    /// When the edit is certain to replace the object: how, and the object as it is now.
-    pub replaced: Option<(Replacement, R)>,
+    /// Set when the edit is certain to replace the object.
+    pub replaced: Option<Replaced<R>>,
+}
+
+/// An object that an edit replaces.
+pub struct Replaced<R> {
+    /// The object as it is now.
+    pub live: R,
+    pub order: Replacement,
+    /// The changes that cannot be made in place.
+    pub causes: Vec<Change>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

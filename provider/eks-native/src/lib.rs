@@ -2,10 +2,13 @@
 
 mod aws;
 mod components;
+pub mod discovery;
 mod formats;
 mod functions;
 mod nodes;
+mod outlook;
 mod resources;
+mod survey;
 
 use provider_core::{Package, Provider};
 use serde_json::{Map, Value, json};

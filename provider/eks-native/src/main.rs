@@ -1,8 +1,12 @@
-//! The plugin's executable.
+//! The plugin's executable. Under the name `pulumi-converter-eks-native` it is the converter instead.
 
 use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use eks_native::discovery::{self, discover};
+use provider_core::{Error, Import};
 
 /// The eks-native provider for Pulumi. The Pulumi CLI starts it when a program needs it.
 #[derive(Parser)]
@@ -20,6 +24,15 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// List a running cluster and all that belongs to it, as a file for `pulumi import --file`. It changes nothing.
+    Discover {
+        #[command(flatten)]
+        options: discovery::Options,
+
+        /// Write the list to this file, which must not exist yet, instead of to standard output.
+        #[arg(long, short, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
     /// Print the package schema, from which the SDKs are generated.
     Schema,
 }
@@ -37,12 +50,52 @@ struct EngineFlags {
     tracing: Option<String>,
 }
 
+/// Adopt a running cluster and all that belongs to it. Flags go after `--`, or Pulumi takes them for its own.
+#[derive(Parser)]
+#[command(name = "pulumi import --from eks-native --", no_binary_name = true)]
+struct ImportArguments {
+    #[command(flatten)]
+    options: discovery::Options,
+}
+
 #[tokio::main]
-async fn main() -> std::io::Result<()> {
-    let arguments = Arguments::parse();
-    let provider = eks_native::provider();
-    match arguments.command {
-        Some(Command::Schema) => writeln!(std::io::stdout(), "{:#}", provider.schema()),
-        None => provider_core::serve(provider, arguments.engine.as_deref()).await,
+async fn main() -> ExitCode {
+    match run(Arguments::parse()).await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
     }
+}
+
+async fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
+    match arguments.command {
+        Some(Command::Discover { options, out }) => {
+            let text = format!("{:#}\n", Import::file(&discover(options).await?));
+            match out {
+                Some(path) => (std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())))
+                    .map_err(|error| format!("cannot write {}: {error}", path.display()))?,
+                None => std::io::stdout().write_all(text.as_bytes())?,
+            }
+        }
+        Some(Command::Schema) => writeln!(std::io::stdout(), "{:#}", eks_native::provider().schema())?,
+        None if is_the_converter() => provider_core::serve_converter(convert).await?,
+        None => provider_core::serve(eks_native::provider(), arguments.engine.as_deref()).await?,
+    }
+    Ok(())
+}
+
+/// By the name under which it was started, which may be a link's.
+fn is_the_converter() -> bool {
+    let path = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("pulumi-converter-"))
+}
+
+/// The import itself reads through the stack's provider, so discovery connects as that does.
+async fn convert(arguments: Vec<String>) -> Result<Vec<Import>, Error> {
+    let parsed = ImportArguments::try_parse_from(arguments);
+    let mut options = parsed.map_err(|error| Error::new(error.to_string().trim_start_matches("error: ")))?.options;
+    options.stack.get_or_insert_default();
+    discover(options).await
 }

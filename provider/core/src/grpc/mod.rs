@@ -1,5 +1,6 @@
 //! The gRPC edge: the plugin's process, the service that the engine calls, and the engine's log.
 
+mod converter;
 mod log;
 mod monitor;
 mod replies;
@@ -8,6 +9,7 @@ mod service;
 use std::io::Write;
 use std::net::Ipv4Addr;
 
+pub use converter::serve_converter;
 pub(crate) use log::{Log, Severity};
 pub(crate) use monitor::{Family, Monitor};
 use tonic::transport::Server;
@@ -27,14 +29,18 @@ mod proto {
 /// Pulumi's own limit on a message. tonic's is 4 MiB.
 const MAX_MESSAGE_BYTES: usize = 400 * 1024 * 1024;
 
+/// Binds a free loopback port, and names it in the first line of output, where the engine looks for it.
+fn listen() -> std::io::Result<TcpIncoming> {
+    let incoming = TcpIncoming::bind((Ipv4Addr::LOCALHOST, 0).into())?.with_nodelay(Some(true));
+    writeln!(std::io::stdout(), "{}", incoming.local_addr()?.port())?;
+    Ok(incoming)
+}
+
 /// Serves the provider on a free loopback port until the engine ends the process.
 ///
 /// Without an `engine_address` it waits to be attached to, as with `PULUMI_DEBUG_PROVIDERS`.
 pub async fn serve<C: Client>(provider: Provider<C>, engine_address: Option<&str>) -> std::io::Result<()> {
-    let incoming = TcpIncoming::bind((Ipv4Addr::LOCALHOST, 0).into())?.with_nodelay(Some(true));
-    // The engine takes the first line of output for the port.
-    writeln!(std::io::stdout(), "{}", incoming.local_addr()?.port())?;
-
+    let incoming = listen()?;
     let service = service::Service::new(provider, engine_address);
     let service = proto::resource_provider_server::ResourceProviderServer::new(service);
     let service = service.max_decoding_message_size(MAX_MESSAGE_BYTES);

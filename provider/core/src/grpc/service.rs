@@ -48,18 +48,7 @@ impl<C: Client> Service<C> {
         let configured = self.configured.get().cloned();
         let (client, mut redactor) = configured.ok_or(Status::failed_precondition("the provider is not configured"))?;
         values.iter().for_each(|value| redactor.learn(value));
-        Ok(Context {
-            client,
-            urn: Urn(urn.to_owned()),
-            log: self.log.clone(),
-            redactor,
-            cancellation: self.cancellation.clone(),
-            started: tokio::time::Instant::now(),
-            timeout,
-            interruptible: Default::default(),
-            waiting: Default::default(),
-            has_status: Default::default(),
-        })
+        Ok(Context::new(client, Urn(urn.to_owned()), self.log.clone(), redactor, self.cancellation.clone(), timeout))
     }
 }
 
@@ -232,7 +221,7 @@ impl<C: Client> ResourceProvider for Service<C> {
             let (wanted, timeout) = (decode(request.news), timeout(request.timeout, resource.timeouts.update));
             let cx = self.context(&request.urn, &[&stored.inputs, &stored.state, &wanted], timeout)?;
             let outcome = if request.preview {
-                resource.preview_update(&cx, &stored, &wanted, &ignored).await.map_err(Into::into)
+                resource.preview_update(&cx, &request.id, &stored, &wanted, &ignored).await.map_err(Into::into)
             } else {
                 cx.tidily(resource.update(&cx, &request.id, &stored, &wanted, &ignored)).await
             };

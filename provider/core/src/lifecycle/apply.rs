@@ -53,7 +53,7 @@ impl<C: Client> ResourceType<C> {
         let operation = Operation { resource: self, cx, id, stored, wanted, ignored, place };
         // A creation that has failed since is reported by `settle`, with the state that lets it be made anew.
         if !(stored.is_being_created() && self.handlers.has_failed(&live)) {
-            cx.report(&self.judge(&operation.plan(&live), wanted)).await?;
+            self.vet(cx, id, &operation.plan(&live), wanted).await?;
         }
         operation.run().await
     }

@@ -34,8 +34,7 @@ impl<C: Client> ResourceType<C> {
             self.handlers.judge_creation(&inputs, &mut findings);
         }
 
-        let unchanged = inputs.to_json().is_some_and(|inputs| Some(inputs) == previous.to_json());
-        if findings.failures.is_empty() && !unchanged {
+        if findings.failures.is_empty() && !self.is_unchanged(&previous, &inputs) {
             let reviewed = cx.bounded(self.review(cx, (!is_new).then_some(&previous), &inputs, &mut findings)).await;
             findings.add(reviewed.map_err(Into::into));
             for warning in &findings.warnings {
@@ -43,6 +42,13 @@ impl<C: Client> ResourceType<C> {
             }
         }
         (inputs, findings.failures.iter().map(ToString::to_string).collect())
+    }
+
+    /// A program need not spell what it has imported as the import did.
+    fn is_unchanged(&self, previous: &Value, inputs: &Value) -> bool {
+        let stored = Stored { inputs: previous.clone(), state: previous.clone() };
+        inputs.to_json().is_some_and(|inputs| Some(inputs) == previous.to_json())
+            || (stored.is_imported() && self.diff(&stored, inputs, &[]).changes.is_empty())
     }
 
     async fn review(
@@ -64,7 +70,7 @@ impl<C: Client> ResourceType<C> {
         if let Some(previous) = previous {
             // Check gets no outputs. The previous inputs stand in for them, and the service is asked only if need be.
             let mut stored = Stored { inputs: previous.clone(), state: previous.clone() };
-            if self.diff(&stored, inputs, &[]).certain_replacement().is_none() {
+            if self.diff(&stored, inputs, &[]).certain_replacement(previous).is_none() {
                 if !stored.is_imported() {
                     warn_of_idle_edits(&self.shape, previous, inputs, &Path::default(), findings);
                 }
@@ -72,7 +78,7 @@ impl<C: Client> ResourceType<C> {
                 && let Some(live) = self.handlers.read(cx, &id).await?
             {
                 stored.state = live;
-                replaced = self.diff(&stored, inputs, &[]).certain_replacement().map(|order| (order, stored.state));
+                replaced = self.diff(&stored, inputs, &[]).certain_replacement(&stored.state);
             }
         }
         findings.add(self.handlers.review(cx, previous, inputs, replaced).await);

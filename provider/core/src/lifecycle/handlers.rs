@@ -4,8 +4,9 @@ use std::marker::PhantomData;
 
 use futures::future::BoxFuture;
 
+use super::Plan;
 use crate::shape::Shape;
-use crate::{Client, Context, Draft, Edit, Findings, Replacement, Resource, Result, Review};
+use crate::{Client, Context, Draft, Edit, Findings, Replaced, Resource, Result, Review};
 use crate::{Timeouts, Tripwire, Update, Value, Verdict};
 
 pub struct ResourceType<C> {
@@ -49,16 +50,21 @@ pub(super) trait Handlers<C>: Send + Sync {
         cx: &'a Context<C>,
         previous: Option<&'a Value>,
         wanted: &'a Value,
-        replaced: Option<(Replacement, Value)>,
+        replaced: Option<Replaced<Value>>,
     ) -> BoxFuture<'a, Verdict>;
     fn judge_creation(&self, wanted: &Value, findings: &mut Findings);
-    fn judge_edit(&self, live: &Value, target: &Value, wanted: &Value, findings: &mut Findings);
+    fn judge_edit(&self, plan: &Plan, wanted: &Value, findings: &mut Findings);
+    fn foresee<'a>(&self, cx: &'a Context<C>, id: &'a str, plan: &'a Plan, wanted: &'a Value) -> Pending<'a, ()>;
     fn id_of(&self, inputs: &Value) -> Option<String>;
     fn has_failed(&self, state: &Value) -> bool;
     fn declarable(&self, live: &Value) -> Result<Value>;
 }
 
 struct Typed<R>(PhantomData<R>);
+
+fn edit<'a, R>(live: &'a R, plan: &'a Plan, wanted: &'a Value) -> Edit<'a, R> {
+    Edit { live, target: Draft::root(&plan.target), wanted: Draft::root(wanted), changes: &plan.changes }
+}
 
 impl<R: Resource> Handlers<R::Client> for Typed<R> {
     fn create<'a>(&self, cx: &'a Context<R::Client>, wanted: &'a Value) -> Pending<'a, String> {
@@ -94,10 +100,12 @@ impl<R: Resource> Handlers<R::Client> for Typed<R> {
         cx: &'a Context<R::Client>,
         previous: Option<&'a Value>,
         wanted: &'a Value,
-        replaced: Option<(Replacement, Value)>,
+        replaced: Option<Replaced<Value>>,
     ) -> BoxFuture<'a, Verdict> {
         let previous = previous.and_then(|previous| R::from_value(previous).ok());
-        let replaced = replaced.and_then(|(order, live)| Some((order, R::from_value(&live).ok()?)));
+        let replaced = replaced.and_then(|Replaced { live, order, causes }| {
+            Some(Replaced { live: R::from_value(&live).ok()?, order, causes })
+        });
         Box::pin(R::review(cx, Review { previous, wanted: Draft::root(wanted), replaced }))
     }
 
@@ -105,11 +113,25 @@ impl<R: Resource> Handlers<R::Client> for Typed<R> {
         R::CREATION_RULES.iter().for_each(|rule| findings.add(rule(&Draft::root(wanted))));
     }
 
-    fn judge_edit(&self, live: &Value, target: &Value, wanted: &Value, findings: &mut Findings) {
-        if let Ok(live) = &R::from_value(live) {
-            let edit = Edit { live, target: Draft::root(target), wanted: Draft::root(wanted) };
-            R::EDIT_RULES.iter().for_each(|rule| findings.add(rule(&edit)));
+    fn judge_edit(&self, plan: &Plan, wanted: &Value, findings: &mut Findings) {
+        if let Ok(live) = &R::from_value(&plan.actual) {
+            R::EDIT_RULES.iter().for_each(|rule| findings.add(rule(&edit(live, plan, wanted))));
         }
+    }
+
+    fn foresee<'a>(
+        &self,
+        cx: &'a Context<R::Client>,
+        id: &'a str,
+        plan: &'a Plan,
+        wanted: &'a Value,
+    ) -> Pending<'a, ()> {
+        Box::pin(async move {
+            if let Ok(live) = &R::from_value(&plan.actual) {
+                R::foresee(cx, id, edit(live, plan, wanted)).await;
+            }
+            Ok(())
+        })
     }
 
     fn id_of(&self, inputs: &Value) -> Option<String> {

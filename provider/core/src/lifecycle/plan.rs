@@ -4,7 +4,7 @@ use super::notes::InputNotes;
 use super::{ResourceType, Stored};
 use crate::diff::{Change, Scope, Sides, changes, observed, target};
 use crate::shape::{Identity, Transition};
-use crate::{Client, Data, Findings, Path, PathPattern, Replacement, Value};
+use crate::{Client, Context, Data, Findings, Path, PathPattern, Replaced, Replacement, Result, Value};
 
 pub struct Plan {
     /// The resource as the program sees it.
@@ -17,9 +17,11 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The replacement, if it does not hang on an unknown.
-    pub(super) fn certain_replacement(&self) -> Option<Replacement> {
-        self.replacement.filter(|_| self.changes.iter().any(|c| c.certain && c.transition == Transition::Replace))
+    /// The replacement of `live`, if it does not hang on an unknown.
+    pub(super) fn certain_replacement(mut self, live: &Value) -> Option<Replaced<Value>> {
+        self.changes.retain(|change| change.certain && change.transition == Transition::Replace);
+        let order = self.replacement.filter(|_| !self.changes.is_empty())?;
+        Some(Replaced { live: live.clone(), order, causes: self.changes })
     }
 }
 
@@ -83,8 +85,13 @@ impl<C: Client> ResourceType<C> {
         }
     }
 
-    /// Why the plan cannot be carried out in place, and what the user should know if it can.
-    pub(super) fn judge(&self, plan: &Plan, wanted: &Value) -> Findings {
+    /// Refuses a plan that cannot be carried out in place, and otherwise tells the user what will come of it.
+    pub(super) async fn vet(&self, cx: &Context<C>, id: &str, plan: &Plan, wanted: &Value) -> Result<()> {
+        cx.report(&self.judge(plan, wanted)).await?;
+        cx.bounded(self.handlers.foresee(cx, id, plan, wanted)).await
+    }
+
+    fn judge(&self, plan: &Plan, wanted: &Value) -> Findings {
         let mut findings = Findings::default();
         let noun = self.token.rsplit(':').next().unwrap_or_default();
         let guard = self.guard.filter(|guard| wanted.at(guard).data != Data::Bool(true));
@@ -110,7 +117,7 @@ impl<C: Client> ResourceType<C> {
             }
         }
         if findings.failures.is_empty() {
-            self.handlers.judge_edit(&plan.actual, &plan.target, wanted, &mut findings);
+            self.handlers.judge_edit(plan, wanted, &mut findings);
         }
         findings
     }

@@ -13,13 +13,14 @@ impl<C: Client> ResourceType<C> {
     pub async fn preview_update(
         &self,
         cx: &Context<C>,
+        id: &str,
         stored: &Stored,
         wanted: &Value,
         ignored: &[PathPattern],
     ) -> Result<Value> {
         stored.ensure_is_at(&cx.bounded(C::place(cx)).await?)?;
         let plan = self.diff(stored, wanted, ignored);
-        cx.report(&self.judge(&plan, wanted)).await?;
+        self.vet(cx, id, &plan, wanted).await?;
 
         let mut outputs = plan.target;
         forget_followers(&self.shape, wanted, &plan.actual, &mut outputs);

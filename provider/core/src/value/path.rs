@@ -38,7 +38,7 @@ impl Path {
     }
 
     /// Whether one of the two leads through the other.
-    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+    pub fn overlaps(&self, other: &Self) -> bool {
         self.0.iter().zip(&other.0).all(|(a, b)| a == b)
     }
 

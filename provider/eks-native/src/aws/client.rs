@@ -15,6 +15,7 @@ use super::new_clusters::NewClusters;
 use super::tags::TagPolicy;
 use super::turns::Turns;
 use super::{Arn, Context, call, credentials, present};
+use crate::outlook::TemplateEdits;
 
 /// Each service's client is made when it is first needed.
 pub struct Aws {
@@ -24,6 +25,7 @@ pub struct Aws {
     pub tags: TagPolicy,
     pub turns: Turns,
     pub new_clusters: NewClusters,
+    pub template_edits: TemplateEdits,
     allowed_accounts: Vec<String>,
     caller: OnceCell<Caller>,
     clients: Clients,
@@ -132,6 +134,7 @@ impl Client for Aws {
             tags: TagPolicy::new(&draft)?,
             turns: Turns::default(),
             new_clusters: NewClusters::default(),
+            template_edits: TemplateEdits::default(),
             allowed_accounts: config.allowed_account_ids,
             caller: OnceCell::new(),
             clients: Clients::default(),

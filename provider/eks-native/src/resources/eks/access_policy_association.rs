@@ -1,13 +1,14 @@
 //! `eks:AccessPolicyAssociation`.
 
 use aws_sdk_eks::types as sdk;
-use provider_core::{Draft, Error, Format, Resource, Result, Shaped, Update, Verdict};
+use provider_core::{Draft, Edit, Error, Format, Resource, Result, Review, Shaped, Update, Verdict};
 
 use super::access_entry::PRINCIPAL_ARN;
 use super::kubernetes_names::NAMESPACE_PATTERN;
 use super::{creator, id};
 use crate::aws::{Aws, Context, FromAws, Outcome, ToAws, call, list, mirror, timestamp};
 use crate::formats::CLUSTER_NAME;
+use crate::outlook::lockout;
 
 pub const ACCESS_POLICY_ARN: Format = Format::pattern(
     r"arn:aws[a-z-]*:eks::aws:cluster-access-policy/[\w-]+",
@@ -66,7 +67,7 @@ impl Resource for AccessPolicyAssociation {
 
     async fn create(cx: &Context, wanted: &Self) -> Result<String> {
         let Self { cluster_name: cluster, principal_arn: principal, policy_arn: policy, .. } = wanted;
-        let id = format!("{cluster}#{principal}#{policy}");
+        let id = wanted.id();
         // EKS would accept a twin, and deleting either would then take the policy from both.
         let _turn = cx.turns.take(cx, format!("associations of {id}")).await?;
         let is_creators = policy.ends_with(&format!("/{}", creator::POLICY))
@@ -100,15 +101,47 @@ impl Resource for AccessPolicyAssociation {
         Ok(())
     }
 
-    async fn delete(cx: &Context, id: &str, _: &Self) -> Result<()> {
+    async fn delete(cx: &Context, id: &str, state: &Self) -> Result<()> {
         let (cluster, principal, policy) = parts(id)?;
+        state.warn_of_lockout(cx, None).await;
         let request = cx.eks().disassociate_access_policy().cluster_name(cluster).principal_arn(principal);
         call!(cx, request.policy_arn(policy)).unless_gone()?;
         Ok(())
     }
 
+    async fn review(cx: &Context, Review { wanted, replaced, .. }: Review<'_, Self>) -> Verdict {
+        if let Some(replaced) = replaced {
+            replaced.live.warn_of_lockout(cx, Some(&wanted.get()?)).await;
+        }
+        Ok(())
+    }
+
+    async fn foresee(cx: &Context, _: &str, edit: Edit<'_, Self>) {
+        if let Ok(wanted) = edit.wanted.get() {
+            edit.live.warn_of_lockout(cx, Some(&wanted)).await;
+        }
+    }
+
+    fn id_of(inputs: &Self) -> Option<String> {
+        Some(inputs.id())
+    }
+
     fn outputs_changed_by(_: &str) -> &'static [&'static str] {
         &["modifiedAt"]
+    }
+}
+
+impl AccessPolicyAssociation {
+    fn id(&self) -> String {
+        format!("{}#{}#{}", self.cluster_name, self.principal_arn, self.policy_arn)
+    }
+
+    /// For an association that goes, or gives way to `successor`.
+    async fn warn_of_lockout(&self, cx: &Context, successor: Option<&Self>) {
+        let makes_administrator = |it: &Self| lockout::makes_administrator(&it.policy_arn, &it.access_scope.r#type);
+        if makes_administrator(self) && !successor.is_some_and(makes_administrator) {
+            lockout::on_removing(cx, &self.cluster_name, &self.principal_arn).await;
+        }
     }
 }
 

@@ -5,7 +5,7 @@ pub mod access_policy_association;
 pub mod addon;
 mod capability;
 pub mod cluster;
-mod creator;
+pub mod creator;
 pub mod fargate_profile;
 mod id;
 mod identity_provider_config;

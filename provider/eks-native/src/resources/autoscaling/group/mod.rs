@@ -5,6 +5,7 @@ mod capacity;
 mod mapping;
 mod refresh;
 mod refresh_settings;
+mod review;
 mod rules;
 mod shape;
 mod source;
@@ -87,8 +88,12 @@ impl Resource for Group {
         Ok(())
     }
 
-    async fn review(_: &Context, review: Review<'_, Self>) -> Verdict {
-        review.replaced.as_ref().map_or(Ok(()), |(_, live)| rules::replacement_keeps_capacity(&review.wanted, live))
+    async fn review(cx: &Context, review: Review<'_, Self>) -> Verdict {
+        review::review(cx, review).await
+    }
+
+    async fn foresee(cx: &Context, name: &str, edit: Edit<'_, Self>) {
+        review::foresee(cx, name, &edit).await;
     }
 
     fn id_of(inputs: &Self) -> Option<String> {

@@ -7,7 +7,7 @@ use aws_sdk_autoscaling::types as sdk;
 use aws_sdk_autoscaling::types::InstanceRefreshStatus as Status;
 use provider_core::{Error, Result, Update};
 
-use super::refresh_settings::TRIGGERS;
+use super::refresh_settings::{LAUNCH_FIRST, TRIGGERS};
 use super::shape::Group;
 use super::{describe, mapping};
 use crate::aws::{Context, Outcome, ToAws, call, present};
@@ -76,8 +76,8 @@ impl Refresh {
         preferences.skip_matching.get_or_insert(can_match && !self.of_all);
         let is_paced = preferences.max_healthy_percentage.is_none() && wanted.instance_maintenance_policy.is_some();
         if preferences.min_healthy_percentage.is_none() && !is_paced {
-            preferences.min_healthy_percentage = Some(100);
-            preferences.max_healthy_percentage.get_or_insert(110);
+            preferences.min_healthy_percentage = Some(LAUNCH_FIRST.0);
+            preferences.max_healthy_percentage.get_or_insert(LAUNCH_FIRST.1);
         }
         Some(preferences)
     }

@@ -21,6 +21,9 @@ const TRIGGER: Format = Format::read_by(|text| {
     known.map(str::to_owned).ok_or_else(|| format!("one of {}", names().collect::<Vec<_>>().join(", ")))
 });
 
+/// The least and the most that run during a refresh, in percent, unless the program says otherwise.
+pub const LAUNCH_FIRST: (i32, i32) = (100, 110);
+
 /// Whether a property differs between two states of a group.
 pub type Differs = fn(&Group, &Group) -> bool;
 

@@ -108,19 +108,3 @@ fn refresh_can_run(edit: &Edit<Group>) -> Verdict {
 pub fn within(capacity: i32, min: i32, max: i32) -> i32 {
     capacity.min(max).max(min)
 }
-
-/// For an edit that replaces the group `live`.
-pub fn replacement_keeps_capacity(wanted: &Draft<Group>, live: &Group) -> Verdict {
-    let running = live.desired_capacity.unwrap_or_default();
-    let initial = within(wanted.initial_capacity().get()?, wanted.min_size().get()?, wanted.max_size().get()?);
-    let start = wanted.desired_capacity().get()?.unwrap_or(initial);
-    wanted.desired_capacity().fail_if(
-        start < running,
-        format!(
-            "this edit replaces the group, which runs a capacity of {running}, with one of {start}. Set \
-             desiredCapacity to {running}, or shrink the group in an update of its own first"
-        ),
-    )?;
-    wanted
-        .warn("the old group goes once the new one is ready. Auto Scaling does not drain the nodes that it terminates")
-}

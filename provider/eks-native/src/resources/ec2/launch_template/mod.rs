@@ -3,13 +3,14 @@
 mod devices;
 mod mapping;
 mod options;
+mod review;
 mod rules;
 mod shape;
 mod spellings;
 
 use aws_sdk_ec2::types as sdk;
 pub use options::{MetadataOptions, TagSpecification};
-use provider_core::{Error, Resource, Result, Rule, Update};
+use provider_core::{Edit, Error, Resource, Result, Review, Rule, Update, Verdict};
 pub use shape::LaunchTemplate;
 pub use spellings::{IMAGE_ID, PRICE, REVISION};
 
@@ -82,6 +83,14 @@ impl Resource for LaunchTemplate {
     async fn delete(cx: &Context, id: &str, _: &Self) -> Result<()> {
         call!(cx, cx.ec2().delete_launch_template().launch_template_id(id)).unless_gone()?;
         Ok(())
+    }
+
+    async fn review(cx: &Context, review: Review<'_, Self>) -> Verdict {
+        review::review(cx, review).await
+    }
+
+    async fn foresee(cx: &Context, id: &str, edit: Edit<'_, Self>) {
+        review::foresee(cx, id, &edit);
     }
 
     fn declarable(mut self) -> Self {

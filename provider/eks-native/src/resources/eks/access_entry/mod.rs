@@ -11,6 +11,7 @@ use shape::{AccessEntryFields, STANDARD, generated_user_name};
 
 use super::{creator, id, tags};
 use crate::aws::{Aws, Context, FromAws, Outcome, ToAws, call, idempotency_token, present, timestamp};
+use crate::outlook::lockout;
 
 impl Resource for AccessEntry {
     type Client = Aws;
@@ -89,8 +90,15 @@ impl Resource for AccessEntry {
 
     async fn delete(cx: &Context, id: &str, _: &Self) -> Result<()> {
         let (cluster, principal) = id::split::<Self>(id, ':')?;
+        lockout::on_removing(cx, cluster, principal).await;
         call!(cx, cx.eks().delete_access_entry().cluster_name(cluster).principal_arn(principal)).unless_gone()?;
         Ok(())
+    }
+
+    async fn foresee(cx: &Context, _: &str, Edit { live, target, .. }: Edit<'_, Self>) {
+        if live.r#type == STANDARD && target.r#type().get().is_ok_and(|kind| kind != STANDARD) {
+            lockout::on_removing(cx, &live.cluster_name, &live.principal_arn).await;
+        }
     }
 
     fn declarable(self) -> Self {

@@ -17,6 +17,7 @@ use super::status::{self, Status, status_of};
 use super::tags;
 use super::updates::{Subject, control_plane_turn};
 use crate::aws::{self, Aws, AwsError, Context, Outcome, call, idempotency_token};
+use crate::outlook;
 use crate::resources::ec2;
 
 /// How long a deleted cluster's name may stay taken.
@@ -106,6 +107,11 @@ impl Resource for Cluster {
             })?;
         }
         status::gone(cx, &format!("the cluster {name}"), || status(cx, name)).await
+    }
+
+    async fn foresee(cx: &Context, _: &str, edit: Edit<'_, Self>) {
+        outlook::upgrade::foresee(cx, &edit).await;
+        outlook::lockout::on_leaving_aws_auth(cx, &edit).await;
     }
 
     fn has_failed(&self) -> bool {

@@ -93,6 +93,7 @@ pub const CREATION: &[provider_core::Rule<Cluster>] = &[
     pools_need_node_role,
     auto_mode_brings_its_own_addons,
     creator_keeps_access,
+    nodes_pass_the_allow_list,
 ];
 
 fn auto_mode_brings_its_own_addons(cluster: &Draft<Cluster>) -> Verdict {
@@ -108,6 +109,17 @@ fn creator_keeps_access(cluster: &Draft<Cluster>) -> Verdict {
     admin.fail_if(locked_out, "cannot be false in CONFIG_MAP mode, where nobody could then get in; use the API mode")
 }
 
+/// Without the private endpoint, nodes reach the API server over the internet as anyone else does.
+fn nodes_pass_the_allow_list(cluster: &Draft<Cluster>) -> Verdict {
+    let vpc = cluster.vpc_config();
+    let is_open = vpc.public_access_cidrs().get()?.iter().any(|cidr| cidr == "0.0.0.0/0");
+    vpc.public_access_cidrs().warn_if(
+        !is_open && vpc.endpoint_public_access().get()? && !vpc.endpoint_private_access().get()?,
+        "with the private endpoint off, nodes and Fargate pods are locked out unless this list has their public \
+         addresses or their NAT gateways'. Set endpointPrivateAccess to true, and they need not be listed",
+    )
+}
+
 // Rules for an edit, in which whatever is left out stays as it is.
 
 pub const EDIT: &[fn(&Edit<Cluster>) -> Verdict] = &[
@@ -117,8 +129,20 @@ pub const EDIT: &[fn(&Edit<Cluster>) -> Verdict] = &[
     |edit| node_role_has_pools(&edit.target, &edit.wanted),
     version_moves_one_step,
     turning_auto_mode_off_terminates_nodes,
+    removing_a_pool_terminates_its_nodes,
     leaving_aws_auth_is_final,
+    adding_a_key_is_final,
+    routing_egress_is_final,
+    |edit| if edits_endpoints(edit) { nodes_pass_the_allow_list(&edit.target) } else { Ok(()) },
 ];
+
+fn edits_endpoints(edit: &Edit<Cluster>) -> bool {
+    let vpc = edit.target.vpc_config();
+    let paths =
+        [vpc.endpoint_public_access().path(), vpc.endpoint_private_access().path(), vpc.public_access_cidrs().path()]
+            .map(Clone::clone);
+    edit.changes.iter().any(|change| paths.iter().any(|path| path.overlaps(&change.path)))
+}
 
 fn version_moves_one_step(edit: &Edit<Cluster>) -> Verdict {
     let version = edit.target.version();
@@ -140,13 +164,35 @@ fn version_moves_one_step(edit: &Edit<Cluster>) -> Verdict {
         format!(
             "the cluster is on 1.{from}, so this is a rollback. Set allowRollback to true if that is what you want"
         ),
-    )
+    )?;
+    version.warn_if(to > from, format!("after seven days, this upgrade from 1.{from} cannot be undone"))
 }
 
 fn turning_auto_mode_off_terminates_nodes(edit: &Edit<Cluster>) -> Verdict {
     let goes_off = edit.live.compute_config.enabled == Some(true) && !is_auto_mode(&edit.target)?;
     let consequence = "turning Auto Mode off terminates its nodes and deletes its load balancers";
     edit.target.compute_config().enabled().warn_if(goes_off, consequence)
+}
+
+fn removing_a_pool_terminates_its_nodes(edit: &Edit<Cluster>) -> Verdict {
+    let pools = edit.target.compute_config().node_pools();
+    let kept = pools.get()?;
+    let removed: Vec<_> =
+        edit.live.compute_config.node_pools.iter().filter(|pool| !kept.contains(pool)).cloned().collect();
+    let consequence = format!("removing {} terminates the nodes that Auto Mode runs there", removed.join(" and "));
+    pools.warn_if(!removed.is_empty() && is_auto_mode(&edit.target)?, consequence)
+}
+
+fn adding_a_key_is_final(edit: &Edit<Cluster>) -> Verdict {
+    let key = edit.target.encryption_config();
+    let consequence = "this cannot be undone, and from then on deleting or disabling the key ruins the cluster";
+    key.warn_if(edit.live.encryption_config.is_none() && key.is_given(), consequence)
+}
+
+fn routing_egress_is_final(edit: &Edit<Cluster>) -> Verdict {
+    let mode = edit.target.vpc_config().control_plane_egress_mode();
+    let rank = |mode: &Option<String>| mode.as_deref().and_then(egress_rank).unwrap_or_default();
+    mode.warn_if(rank(&mode.get()?) > rank(&edit.live.vpc_config.control_plane_egress_mode), "this cannot be undone")
 }
 
 fn leaving_aws_auth_is_final(edit: &Edit<Cluster>) -> Verdict {

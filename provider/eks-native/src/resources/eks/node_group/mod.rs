@@ -1,6 +1,7 @@
 //! `eks:NodeGroup`.
 
 mod mapping;
+mod review;
 mod rules;
 pub mod shape;
 
@@ -87,13 +88,12 @@ impl Resource for NodeGroup {
         status::gone(cx, &format!("the node group {id}"), || status(cx, id)).await
     }
 
-    async fn review(_: &Context, review: Review<'_, Self>) -> Verdict {
-        match &review.replaced {
-            Some((order, live)) if !live.has_failed() => {
-                rules::replacement_keeps_capacity(&review.wanted, *order, live)
-            }
-            _ => Ok(()),
-        }
+    async fn review(cx: &Context, review: Review<'_, Self>) -> Verdict {
+        review::review(cx, review).await
+    }
+
+    async fn foresee(cx: &Context, id: &str, edit: Edit<'_, Self>) {
+        review::foresee(cx, id, &edit).await;
     }
 
     fn id_of(inputs: &Self) -> Option<String> {

@@ -1,6 +1,6 @@
 //! What EKS asks of a node group's properties together, and of a change to them.
 
-use provider_core::{Draft, Edit, Replacement, Rule, Verdict};
+use provider_core::{Draft, Edit, Rule, Verdict};
 
 use super::shape::*;
 use crate::formats::minor_version;
@@ -69,25 +69,4 @@ fn rollback_is_allowed(edit: &Edit<NodeGroup>) -> Verdict {
         minor_version(&to) < minor_version(from) && !edit.wanted.allow_rollback().get()?,
         format!("the nodes are on {from}, so this is a rollback. Set allowRollback to true if that is what you want"),
     )
-}
-
-/// For an edit that replaces the group `live`.
-pub fn replacement_keeps_capacity(wanted: &Draft<NodeGroup>, order: Replacement, live: &NodeGroup) -> Verdict {
-    let (scaling, running) = (wanted.scaling_config(), live.scaling_config.desired_size.unwrap_or_default());
-    let start = scaling.get()?.start(wanted.initial_size().get()?);
-    scaling.desired_size().fail_if(
-        start < running,
-        format!(
-            "this edit replaces the group, which runs {running} nodes, with one of {start}. Set desiredSize to \
-             {running}, or shrink the group in an update of its own first"
-        ),
-    )?;
-    let budgets = "EKS deletes a group without regard to disruption budgets";
-    match order {
-        Replacement::CreateFirst => wanted.warn(format!("the old group goes once the new one is ready. {budgets}")),
-        Replacement::DeleteFirst => wanted.node_group_name().warn(format!(
-            "with this fixed name the old group must go first, and there will be no nodes for a while. {budgets}. \
-             Leave the name out, or change it too, and the new group comes first"
-        )),
-    }
 }

@@ -1,0 +1,61 @@
+//! Listing objects for `pulumi import`, which happens outside any deployment.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+
+use crate::grpc::Log;
+use crate::lifecycle::Stored;
+use crate::secrecy::Redactor;
+use crate::{Client, Context, Draft, Error, Findings, Provider, Result, Urn, Value, check, config};
+
+/// The time allowed for making a list.
+const TIMEOUT: Duration = Duration::from_mins(30);
+
+/// One object to import, and the name that it gets in the program.
+#[derive(Debug)]
+pub struct Import {
+    pub token: String,
+    pub name: String,
+    pub id: String,
+    /// The provider's, so that the import and the program's SDK use the same default provider.
+    pub version: String,
+}
+
+impl Import {
+    /// The file that `pulumi import --file` takes.
+    pub fn file(all: &[Self]) -> serde_json::Value {
+        let entry = |Self { token, name, id, version }: &Self| json!({"type": token, "name": name, "id": id, "version": version});
+        json!({"resources": Vec::from_iter(all.iter().map(entry))})
+    }
+}
+
+impl<C: Client> Provider<C> {
+    /// Connects with no engine, so warnings go to standard error. `settings` are as a stack's configuration has them.
+    pub async fn connect(&self, settings: &Value) -> Result<Context<C>> {
+        let (mut findings, mut redactor) = (Findings::default(), Redactor::default());
+        let config = config::read(&self.config, settings, &mut findings);
+        redactor.learn(&config);
+        let client = async { findings.to_result().and(Ok(C::connect(Draft::root(&config))))?.await }.await;
+        let client = client.map_err(|error| Error::new(redactor.redact(&error.to_string())))?;
+        Ok(Context::new(Arc::new(client), Urn::default(), Log::default(), redactor, CancellationToken::new(), TIMEOUT))
+    }
+
+    /// The tokens of all resources, without the package's name.
+    pub fn resource_tokens(&self) -> Vec<&'static str> {
+        self.resources.iter().map(|resource| resource.token).collect()
+    }
+
+    /// Reads an object as its import would, since one that fails stops all others. Gives nothing if it is gone.
+    pub async fn rehearse_import(&self, cx: &Context<C>, token: &str, name: &str, id: &str) -> Result<Option<Import>> {
+        let token = format!("{}:{token}", self.package.name);
+        let (resource, nothing) = (self.find_resource(&token)?, Stored { inputs: Value::NULL, state: Value::NULL });
+        let Some(found) = resource.read(cx, id, &nothing).await? else { return Ok(None) };
+        let mut findings = Findings::default();
+        check(&resource.shape, &found.inputs, &mut findings);
+        findings.to_result().map_err(|error| Error::new(format!("a program could not describe it: {error}")))?;
+        Ok(Some(Import { token, name: name.to_owned(), id: id.to_owned(), version: self.package.version.to_owned() }))
+    }
+}

@@ -1,0 +1,58 @@
+//! Finding a running cluster and all that belongs to it, for `pulumi import`. It only reads.
+
+mod access;
+mod names;
+mod network;
+mod options;
+mod parts;
+mod sharing;
+mod walk;
+
+pub use options::Options;
+use provider_core::{Error, Import, Result};
+use walk::Walk;
+
+use crate::aws::{Aws, Context};
+use crate::survey;
+
+/// What to import, sorted by type and name. What the user should know of it goes to standard error.
+pub async fn discover(options: Options) -> Result<Vec<Import>> {
+    let provider = crate::provider();
+    let excluded = options.excluded(&provider.resource_tokens())?;
+    let cx = &provider.connect(&options.settings().await?).await?;
+    let list = async {
+        let cluster = find(cx, &options).await?;
+        let mut walk = Walk::new(cx, &cluster, &excluded).await?;
+        walk.infrastructure().await;
+        walk.access_entries().await;
+        walk.firewalls().await;
+        walk.point_out_sharing().await;
+        let Walk { parts, mut notes, .. } = walk;
+
+        let named = parts.named();
+        let rehearsals = named.iter().map(|(key, name)| provider.rehearse_import(cx, key.token, name, &key.id));
+        let mut imports = Vec::new();
+        for ((key, _), rehearsal) in named.iter().zip(survey::together(Vec::from_iter(rehearsals)).await) {
+            match rehearsal {
+                Ok(import) => imports.extend(import),
+                Err(error) => notes.push(format!("{} {} is left out: {error}", key.token, key.id)),
+            }
+        }
+        for note in notes {
+            cx.warn(note).await;
+        }
+        Ok(imports)
+    };
+    cx.bounded(list).await
+}
+
+async fn find(cx: &Context, options: &Options) -> Result<aws_sdk_eks::types::Cluster> {
+    let (name, account) = (options.cluster_name()?, &Aws::caller(cx).await?.account);
+    let place = format!("account {account} and region {}", cx.region);
+    options.ensure_is_in(account, &cx.region)?;
+    let cluster = survey::cluster(cx, &name).await?.ok_or_else(|| {
+        Error::new(format!("there is no cluster {name} in {place}")).advise("Check the name, --region and --profile")
+    })?;
+    eprintln!("Looking at the cluster {name} in {place}");
+    Ok(cluster)
+}

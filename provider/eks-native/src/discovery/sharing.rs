@@ -1,0 +1,103 @@
+//! Which of a cluster's roles, profiles, templates and security groups serve something else too.
+//!
+//! A stack that holds one of those can change or delete it under the other's feet.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use percent_encoding::percent_decode_str;
+use provider_core::{Resource, Result};
+use regex_lite::Regex;
+
+use super::parts::Key;
+use super::walk::Walk;
+use crate::aws::{Outcome, call, list};
+use crate::resources::{ec2, iam};
+use crate::survey;
+
+/// The services that assume a cluster's roles.
+const OF_EKS: [&str; 5] = ["eks", "ec2", "eks-fargate-pods", "pods.eks", "capabilities.eks"];
+
+/// For each part, what else uses it.
+type Users = BTreeMap<Key, BTreeSet<String>>;
+
+impl Walk<'_> {
+    pub async fn point_out_sharing(&mut self) {
+        let mut users = Users::from_iter(self.parts.keys().map(|key| (key.clone(), BTreeSet::new())));
+        let mut outcomes = vec![self.among_clusters(&mut users).await];
+        for (role, users) in users.iter_mut().filter(|(key, _)| key.token == iam::Role::TOKEN) {
+            outcomes.push(self.other_users_of(&role.id, users).await);
+        }
+        for (Key { token, id }, users) in users.into_iter().filter(|(_, users)| !users.is_empty()) {
+            self.notes.push(format!(
+                "{token} {id} is shared with {}. Editing or deleting it from this stack would affect that too; to \
+                 leave it out, take it from the file that `discover` writes",
+                Vec::from_iter(users).join(" and ")
+            ));
+        }
+        if let Some(error) = outcomes.into_iter().find_map(Result::err) {
+            self.notes.push(format!("could not check all that this cluster may share: {error}"));
+        }
+    }
+
+    /// Walks the other clusters of the region.
+    async fn among_clusters(&self, users: &mut Users) -> Result<()> {
+        let cx = self.cx;
+        let others = list!(cx, cx.eks().list_clusters())?.into_iter().filter(|other| other != self.name);
+        let mut unread = Ok(());
+        for found in survey::together(Vec::from_iter(others.map(|other| self.parts_of(other)))).await {
+            match found {
+                Ok((other, keys)) => {
+                    for (_, users) in users.iter_mut().filter(|(key, _)| keys.contains(key)) {
+                        users.insert(format!("the cluster {other}"));
+                    }
+                }
+                Err(error) => unread = Err(error),
+            }
+        }
+        unread
+    }
+
+    async fn parts_of(&self, other: String) -> Result<(String, BTreeSet<Key>)> {
+        let Some(cluster) = survey::cluster(self.cx, &other).await? else { return Ok((other, BTreeSet::new())) };
+        let mut walk = Walk::new(self.cx, &cluster, self.excluded).await?;
+        walk.infrastructure().await;
+        let groups = walk.security_groups.iter().map(|id| Key { token: ec2::SecurityGroup::TOKEN, id: id.clone() });
+        Ok((other, walk.parts.keys().cloned().chain(groups).collect()))
+    }
+
+    /// Instance profiles that are not the cluster's, and whatever else the role's trust policy admits.
+    async fn other_users_of(&self, role: &str, users: &mut BTreeSet<String>) -> Result<()> {
+        let cx = self.cx;
+        let Some(found) = call!(cx, cx.iam().get_role().role_name(role)).unless_gone()?.and_then(|reply| reply.role)
+        else {
+            return Ok(());
+        };
+        let policy = percent_decode_str(found.assume_role_policy_document().unwrap_or_default()).decode_utf8_lossy();
+        let issuer = self.cluster.identity().and_then(|identity| identity.oidc()?.issuer()).unwrap_or_default();
+        users.extend(strangers_in(&policy, issuer.trim_start_matches("https://")));
+
+        // EKS makes a profile of its own for each managed group, and for Auto Mode.
+        let made_by_eks = Regex::new(r"^eks-([0-9a-f-]{36}|[a-z0-9-]+-\d-[\w-]+-\d+)$").expect("the pattern is valid");
+        for profile in list!(cx, cx.iam().list_instance_profiles_for_role().role_name(role))? {
+            let name = profile.instance_profile_name;
+            if !made_by_eks.is_match(&name) && !self.profiles.contains(&name) {
+                users.insert(format!("the instance profile {name}"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The services and identity providers that a trust policy admits, other than EKS's and the cluster's `issuer`.
+fn strangers_in(policy: &str, issuer: &str) -> Vec<String> {
+    let each = |value: &serde_json::Value| value.as_array().cloned().unwrap_or_else(|| vec![value.clone()]);
+    let policy: serde_json::Value = serde_json::from_str(policy).unwrap_or_default();
+    let allowing = each(&policy["Statement"]).into_iter().filter(|statement| statement["Effect"] == "Allow");
+    let principals =
+        allowing.flat_map(|it| [each(&it["Principal"]["Service"]), each(&it["Principal"]["Federated"])].concat());
+    let is_ours = |principal: &str| {
+        principal.ends_with(&format!(":oidc-provider/{issuer}"))
+            || principal.split_once(".amazonaws.com").is_some_and(|(service, _)| OF_EKS.contains(&service))
+    };
+    principals.filter_map(|it| it.as_str().filter(|principal| !is_ours(principal)).map(str::to_owned)).collect()
+}

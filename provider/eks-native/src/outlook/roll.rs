@@ -1,0 +1,72 @@
+//! The words for replacing a group's nodes, and the properties that cause it.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Mutex, PoisonError};
+
+use provider_core::diff::Change;
+
+/// The changes that replace nodes, by name.
+#[derive(Clone, Default)]
+pub struct Causes {
+    certain: BTreeSet<String>,
+    /// Those that hang on an unknown, or on whether AWS has published an image.
+    possible: BTreeSet<String>,
+}
+
+impl Causes {
+    pub fn add(&mut self, name: impl ToString, is_certain: bool) {
+        if is_certain { &mut self.certain } else { &mut self.possible }.insert(name.to_string());
+    }
+
+    /// Adds the change of a template's version, in terms of the template's own `edit` if this run has made one.
+    pub fn add_version(&mut self, change: &Change, edit: Option<Self>) {
+        let Some(Self { certain, possible }) = edit else { return self.add(&change.path, change.certain) };
+        let of_template = |name| format!("the launch template's {name}");
+        self.certain.extend(certain.into_iter().map(of_template));
+        self.possible.extend(possible.into_iter().map(of_template));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.certain.is_empty() && self.possible.is_empty()
+    }
+
+    /// Such as "3 nodes will be replaced, 1 at a time, because of the change to version".
+    pub fn sentence(&self, subject: &str, pace: &str) -> String {
+        let joined = |names: &BTreeSet<String>| Vec::from_iter(names.iter().map(String::as_str)).join(" and ");
+        if self.certain.is_empty() {
+            format!("{subject} may be replaced, {pace}, depending on {}", joined(&self.possible))
+        } else {
+            format!("{subject} will be replaced, {pace}, because of the change to {}", joined(&self.certain))
+        }
+    }
+}
+
+impl<'a> FromIterator<&'a Change> for Causes {
+    fn from_iter<I: IntoIterator<Item = &'a Change>>(changes: I) -> Self {
+        let mut causes = Self::default();
+        for change in changes {
+            let name = change.path.property();
+            causes.add(name, change.certain && name != "imageRevision");
+        }
+        causes
+    }
+}
+
+/// Why launch templates get a new version in this run, by their IDs. Their groups see only the number change.
+#[derive(Default)]
+pub struct TemplateEdits(Mutex<HashMap<String, Causes>>);
+
+impl TemplateEdits {
+    pub fn record(&self, template: &str, causes: Causes) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(template.to_owned(), causes);
+    }
+
+    pub fn of(&self, template: Option<&str>) -> Option<Causes> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(template?).cloned()
+    }
+}
+
+/// "1 node" or "3 nodes".
+pub fn counted(count: i32, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

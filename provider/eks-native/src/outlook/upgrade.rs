@@ -1,0 +1,134 @@
+//! What stands in the way of another Kubernetes version.
+
+use aws_sdk_eks::types as sdk;
+use aws_smithy_types::DateTime;
+use provider_core::{Draft, Edit, Verdict};
+
+use super::look;
+use crate::aws::{Context, list, timestamp};
+use crate::formats::minor_version;
+use crate::resources::eks::Cluster;
+use crate::resources::eks::addon::catalog::Catalog;
+use crate::resources::eks::cluster::shape::ClusterFields;
+use crate::survey;
+
+/// How many minor versions a kubelet may be behind its API server.
+const MAX_LAG: u32 = 3;
+/// The last minor version for which there are images of Amazon Linux 2.
+const LAST_WITH_AL2: u32 = 32;
+
+pub async fn foresee(cx: &Context, edit: &Edit<'_, Cluster>) {
+    let property = edit.target.version();
+    let Ok(Some(version)) = property.get() else { return };
+    let (from, to) = (edit.live.version.as_deref().and_then(minor_version), minor_version(&version));
+    let Some((from, to)) = from.zip(to).filter(|(from, to)| from != to) else { return };
+
+    let step = Step { cx, cluster: &edit.live.name, property, version, from, to };
+    look(cx, "EKS's insights", step.insights()).await;
+    look(cx, "the add-ons' versions", step.addons()).await;
+    look(cx, "the node groups' versions", step.node_groups()).await;
+    look(cx, "the end of support", step.support()).await;
+}
+
+/// An upgrade or a rollback, between two minor versions.
+struct Step<'a> {
+    cx: &'a Context,
+    cluster: &'a str,
+    property: Draft<'a, Option<String>>,
+    version: String,
+    from: u32,
+    to: u32,
+}
+
+impl Step<'_> {
+    async fn warn(&self, message: String) {
+        self.cx.warn(format!("{}: {message}", self.property.path())).await;
+    }
+
+    async fn insights(&self) -> Verdict {
+        let Self { cx, cluster, from, to, .. } = *self;
+        let category = if to > from { sdk::Category::UpgradeReadiness } else { sdk::Category::RollbackReadiness };
+        let filter = sdk::InsightsFilter::builder().categories(category).build();
+        for insight in list!(cx, cx.eks().list_insights().cluster_name(cluster).filter(filter))? {
+            // EKS also warns of what is removed in versions after this one.
+            let is_for_later = to > from && insight.kubernetes_version().and_then(minor_version) > Some(to);
+            let Some(sdk::InsightStatus { status: Some(status), reason, .. }) = &insight.insight_status else {
+                continue;
+            };
+            if *status != sdk::InsightStatusValue::Passing && !is_for_later {
+                let (name, id) = (insight.name().unwrap_or_default(), insight.id().unwrap_or_default());
+                let reason = reason.as_ref().map(|reason| format!(": {}", reason.trim_end_matches('.')));
+                self.warn(format!(
+                    "EKS's insight {name:?} is {status}{}. See `aws eks describe-insight --cluster-name {cluster} --id {id}`",
+                    reason.unwrap_or_default()
+                ))
+                .await;
+            }
+        }
+        Ok(())
+    }
+
+    async fn addons(&self) -> Verdict {
+        for addon in survey::addons(self.cx, self.cluster).await? {
+            let (name, installed) = (addon.addon_name().unwrap_or_default(), addon.addon_version().unwrap_or_default());
+            let catalog = Catalog::fetch(self.cx, name, &self.version).await?;
+            if !catalog.has(installed) {
+                self.warn(format!(
+                    "the add-on {name} must move too. {}. An add-on whose kubernetesVersion is the cluster's moves by itself",
+                    catalog.why_not(installed)
+                ))
+                .await;
+            }
+        }
+        Ok(())
+    }
+
+    /// EKS does not know which Kubernetes a custom image has, and nothing knows it of self-managed nodes.
+    async fn node_groups(&self) -> Verdict {
+        let Self { version, to, .. } = self;
+        for group in survey::node_groups(self.cx, self.cluster).await? {
+            let (name, kind) =
+                (group.nodegroup_name().unwrap_or_default(), group.ami_type().map_or("", |kind| kind.as_str()));
+            let Some(own) = group.version().and_then(minor_version).filter(|_| kind != "CUSTOM") else { continue };
+            if own > *to {
+                self.warn(format!(
+                    "the node group {name} is on 1.{own}, and nodes must not be ahead of {version}. Roll it back in an \
+                     earlier `up`, with its own version and allowRollback"
+                ))
+                .await;
+            } else if own + MAX_LAG < *to {
+                self.warn(format!(
+                    "the node group {name} is on 1.{own}, which is more than {MAX_LAG} minor versions behind {version}. \
+                     Upgrade it in an earlier `up`"
+                ))
+                .await;
+            }
+            if kind.starts_with("AL2_") && *to > self.from {
+                let outlook = if *to > LAST_WITH_AL2 { "cannot follow" } else { "can follow, but not much further" };
+                self.warn(format!(
+                    "the node group {name} {outlook}: it runs Amazon Linux 2, whose images end with 1.{LAST_WITH_AL2}. \
+                     Move its workloads to AL2023 or Bottlerocket"
+                ))
+                .await;
+            }
+        }
+        Ok(())
+    }
+
+    async fn support(&self) -> Verdict {
+        let Self { cx, version, property, .. } = self;
+        let offered = list!(cx, cx.eks().describe_cluster_versions().cluster_versions(version))?.pop();
+        let Some(offered) = offered.filter(|it| it.version_status != Some(sdk::VersionStatus::Unsupported)) else {
+            return property
+                .warn(format!("EKS does not offer {version}. `aws eks describe-cluster-versions` lists what it does"));
+        };
+        let day = |time: Option<DateTime>| timestamp(time).split('T').next().unwrap_or_default().to_owned();
+        let (standard, extended) =
+            (day(offered.end_of_standard_support_date), day(offered.end_of_extended_support_date));
+        property.warn(if offered.version_status == Some(sdk::VersionStatus::ExtendedSupport) {
+            format!("standard support for {version} ended on {standard}. Extended support costs more, and ends on {extended}")
+        } else {
+            format!("standard support for {version} ends on {standard}")
+        })
+    }
+}

@@ -1,0 +1,106 @@
+//! What a live cluster has, whoever made it. Discovery and the checks of a preview both ask.
+
+use aws_sdk_autoscaling::types::{AutoScalingGroup, Filter, LaunchTemplateSpecification};
+use aws_sdk_ec2::types::{LaunchTemplateVersion, ResponseLaunchTemplateData};
+use aws_sdk_eks::types as sdk;
+use futures::{StreamExt, stream};
+use provider_core::Result;
+
+use crate::aws::{Arn, Context, Outcome, call, list};
+
+/// How many reads are under way at once. EKS throttles an account as a whole.
+const WIDTH: usize = 8;
+
+/// Runs `reads` a few at a time, and gives their results in order.
+pub async fn together<F: Future>(reads: impl IntoIterator<Item = F>) -> Vec<F::Output> {
+    let reads = Vec::from_iter(reads);
+    stream::iter(reads).buffered(WIDTH).collect().await
+}
+
+/// Defines a function that describes all of a cluster's objects of one kind. One that goes meanwhile is left out.
+macro_rules! described {
+    ($function:ident -> $kind:ident: $list:ident, $describe:ident($key:ident).$member:ident) => {
+        pub async fn $function(cx: &Context, cluster: &str) -> Result<Vec<sdk::$kind>> {
+            let names = list!(cx, cx.eks().$list().cluster_name(cluster))?;
+            let requests =
+                Vec::from_iter(names.into_iter().map(|name| cx.eks().$describe().cluster_name(cluster).$key(name)));
+            let replies =
+                together(requests.into_iter().map(|request| async move { call!(cx, request).unless_gone() })).await;
+            Ok(replies
+                .into_iter()
+                .filter_map(|reply| reply.map(|reply| reply?.$member).transpose())
+                .collect::<Result<_, _>>()?)
+        }
+    };
+}
+
+described!(node_groups -> Nodegroup: list_nodegroups, describe_nodegroup(nodegroup_name).nodegroup);
+described!(addons -> Addon: list_addons, describe_addon(addon_name).addon);
+described!(fargate_profiles -> FargateProfile:
+    list_fargate_profiles, describe_fargate_profile(fargate_profile_name).fargate_profile);
+
+pub async fn cluster(cx: &Context, name: &str) -> Result<Option<sdk::Cluster>> {
+    Ok(call!(cx, cx.eks().describe_cluster().name(name)).unless_gone()?.and_then(|reply| reply.cluster))
+}
+
+pub async fn access_policies(cx: &Context, cluster: &str, principal: &str) -> Result<Vec<sdk::AssociatedAccessPolicy>> {
+    let request = cx.eks().list_associated_access_policies().cluster_name(cluster).principal_arn(principal);
+    Ok(list!(cx, request).unless_gone()?.unwrap_or_default())
+}
+
+/// The Auto Scaling groups that have the tag without which nodes cannot join, less those behind managed groups.
+pub async fn self_managed_groups(cx: &Context, cluster: &str) -> Result<Vec<AutoScalingGroup>> {
+    let tagged = Filter::builder().name("tag-key").values(format!("kubernetes.io/cluster/{cluster}")).build();
+    let mut groups = list!(cx, cx.autoscaling().describe_auto_scaling_groups().filters(tagged))?;
+    groups.retain(|group| group.tags().iter().all(|tag| tag.key() != Some("eks:nodegroup-name")));
+    Ok(groups)
+}
+
+/// A version of a launch template, as a group names it.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Template {
+    pub id: Option<String>,
+    pub name: Option<String>,
+    pub version: Option<String>,
+}
+
+impl Template {
+    /// Those that a group launches from.
+    pub fn all_of(group: &AutoScalingGroup) -> Vec<Self> {
+        let mixed = group.mixed_instances_policy().and_then(|policy| policy.launch_template());
+        let overrides = mixed.iter().flat_map(|mixed| mixed.overrides());
+        let all = (group.launch_template().into_iter())
+            .chain(mixed.and_then(|mixed| mixed.launch_template_specification()))
+            .chain(overrides.filter_map(|item| item.launch_template_specification()));
+        let of = |LaunchTemplateSpecification { launch_template_id, launch_template_name, version, .. }| Self {
+            id: launch_template_id,
+            name: launch_template_name,
+            version,
+        };
+        all.cloned().map(of).collect()
+    }
+
+    pub async fn describe(&self, cx: &Context) -> Result<Option<LaunchTemplateVersion>> {
+        let request = (cx.ec2().describe_launch_template_versions())
+            .set_launch_template_id(self.id.clone())
+            .set_launch_template_name(self.name.clone().filter(|_| self.id.is_none()))
+            .versions(self.version.as_deref().unwrap_or("$Default"));
+        let found = list!(cx, request).unless_gone().unless("InvalidLaunchTemplateId.VersionNotFound", "")?;
+        Ok(found.flatten().and_then(|mut versions| versions.pop()))
+    }
+
+    pub async fn data(&self, cx: &Context) -> Result<Option<ResponseLaunchTemplateData>> {
+        Ok(self.describe(cx).await?.and_then(|version| version.launch_template_data))
+    }
+}
+
+pub fn profile_name(data: &ResponseLaunchTemplateData) -> Option<&str> {
+    let profile = data.iam_instance_profile()?;
+    profile.name().filter(|name| !name.is_empty()).or_else(|| Some(Arn::parse(profile.arn()?)?.name()))
+}
+
+/// The ARN of the role in an instance profile.
+pub async fn role_in(cx: &Context, profile: &str) -> Result<Option<String>> {
+    let reply = call!(cx, cx.iam().get_instance_profile().instance_profile_name(profile)).unless_gone()?;
+    Ok(reply.and_then(|reply| reply.instance_profile?.roles.pop()).map(|role| role.arn))
+}
