@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from toolchain.actionlint import ACTIONLINT
 from toolchain.bootstrap import BOOTSTRAP
 from toolchain.engines import ENGINES
 from toolchain.go import GO, GO_LIBRARIES
@@ -25,6 +26,7 @@ TOOLS = {
         JAVA,
         PULUMI_AWS,
         KUBERNETES,
+        ACTIONLINT,
     )
 }
 NAMES = [*TOOLS, "all"]
