@@ -2,14 +2,16 @@ export EKS_NATIVE_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/eks-native
 export CARGO_TARGET_DIR ?= $(EKS_NATIVE_CACHE)/target
 
 PLUGIN := bin/pulumi-resource-eks-native
+RELEASE := $(CARGO_TARGET_DIR)/release/$(notdir $(PLUGIN))
 # Less garbage collection takes a tenth of a second off each of many Pulumi runs.
 # There are more workers than a small machine has cores, since many tests wait on the simulator.
 PYTEST := GOGC=400 tests/sandbox pytest --numprocesses 4 --dist worksteal
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help build schema sdks demo tools pins lint lint-rust lint-python lint-go lint-typescript \
-	test test-full test-rust
+.PHONY: help build release schema reference sdks dist demo bench tools pins \
+	lint lint-rust lint-python lint-go lint-typescript lint-workflows \
+	test test-full test-rust test-release test-aws soak
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -20,8 +22,15 @@ build: ## Build the plugin into bin/
 	@mkdir -p bin
 	cp "$(CARGO_TARGET_DIR)/debug/$(notdir $(PLUGIN))" $(PLUGIN).new && mv $(PLUGIN).new $(PLUGIN)
 
-schema: build ## Write schema.json from the plugin
+release:
+	cargo build --workspace --locked --release
+
+schema: build ## Write schema.json from the plugin, and the reference from that
 	$(PLUGIN) schema > bin/schema.json && mv bin/schema.json schema.json
+	$(MAKE) reference
+
+reference: ## Write docs/reference from schema.json
+	tools/reference.py
 
 sdks: sdk/.generated ## Generate the SDKs of all five languages from schema.json into sdk/
 
@@ -29,8 +38,18 @@ sdk/.generated: schema.json $(shell find sdk-gen)
 	tools/run.py go -- go -C sdk-gen run . -schema ../schema.json -out ../sdk
 	@touch $@
 
+dist: release sdks ## Build the files of a release for this machine into dist/
+	rm -rf dist
+	tools/dist.py plugins "$(RELEASE)"
+	tools/dist.py sdks
+	tools/dist.py checksums
+
 demo: build ## Create, refresh, import and destroy a cluster in the simulator
 	tests/sandbox python tests/demo.py
+
+bench: release ## Measure the release build beside terraform-provider-aws
+	tools/install.py tofu pulumi-latest
+	EKS_NATIVE_PLUGIN="$(RELEASE)" tests/sandbox env PYTHONPATH=tests:tools python -m bench $(MEASURES)
 
 tools: ## Install every tool that the checks need into the cache folder
 	tools/install.py all
@@ -39,7 +58,7 @@ pins: ## Resolve tools/requirements.in into tools/requirements.txt
 	tools/run.py bootstrap -- uv pip compile --quiet --universal --python-version 3.12 --no-header \
 		--no-annotate tools/requirements.in --output-file tools/requirements.txt
 
-lint: lint-rust lint-python lint-go lint-typescript ## Check the format, lints and types of all code
+lint: lint-rust lint-python lint-go lint-typescript lint-workflows ## Check the format, lints and types of all code
 
 lint-rust:
 	cargo fmt --all --check
@@ -60,6 +79,9 @@ lint-typescript: sdks
 	tools/run.py node -- tsc --project tools/node
 	tools/run.py node -- eslint --config tools/node/eslint.config.mjs --max-warnings 0 'examples/**/*.ts' 'tests/**/*.ts'
 
+lint-workflows:
+	tools/run.py actionlint -- actionlint
+
 test: test-rust build tools sdks ## Run the Rust tests, then the end-to-end tests in the sandbox
 	$(PYTEST)
 
@@ -68,3 +90,12 @@ test-full: test-rust build tools sdks ## Run the tests with their slow, exhausti
 
 test-rust:
 	cargo test --workspace --locked
+
+test-release: dist tools ## Install from dist/ and from Git as a user would, and deploy with each
+	tests/sandbox pytest tests/release
+
+test-aws: build ## Run the lifecycle test in a real AWS account, at a cost: CREATE_IN_ACCOUNT=123456789012
+	tests/aws/run.py $(addprefix --create-in-account=,$(CREATE_IN_ACCOUNT))
+
+soak: build tools sdks ## Deploy and destroy the production example under random faults, with 50 seeds
+	SOAK_SEEDS=50 $(PYTEST) tests/faults/test_soak.py

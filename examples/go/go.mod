@@ -3,7 +3,7 @@ module quickstart
 go 1.25.8
 
 require (
-	github.com/eks-native/pulumi-eks-native/sdk/go v0.1.0
+	github.com/eks-native/pulumi-eks-native/sdk/go v0.0.0
 	github.com/pulumi/pulumi/sdk/v3 v3.246.0
 )
 

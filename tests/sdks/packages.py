@@ -6,6 +6,7 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from distribution.sdks import build_npm_tarball, build_wheel
 from sdks.commands import succeed
 from toolchain.java import JAVA
 from toolchain.node import NODE
@@ -21,11 +22,11 @@ class Packages:
 
     def python(self):
         """The unpacked wheel."""
-        return self._once("python", _build_wheel) / "installed"
+        return self._once("python", _unpack_wheel) / "installed"
 
     def node_modules(self):
         """The unpacked tarball among the pinned npm packages."""
-        return self._once("nodejs", _build_tarball) / "node_modules"
+        return self._once("nodejs", _unpack_tarball) / "node_modules"
 
     def java_classpath(self):
         """The SDK's jar and those that it needs."""
@@ -37,23 +38,18 @@ class Packages:
         return package.folder
 
 
-def _build_wheel(folder):
-    source = shutil.copytree(SDK / "python", folder / "source")
-    succeed(
-        "python", "-m", "pip", "wheel", "--no-deps", "--no-index", "--no-build-isolation", source, cwd=folder
-    )
+def _unpack_wheel(folder):
+    build_wheel(folder)
     with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
         wheel.extractall(folder / "installed")
 
 
-def _build_tarball(folder):
+def _unpack_tarball(folder):
     modules = folder / "node_modules"
     modules.mkdir()
     for package in (NODE.folder / "node_modules").iterdir():
         (modules / package.name).symlink_to(package)
-    source = shutil.copytree(SDK / "nodejs", folder / "source", ignore=shutil.ignore_patterns("node_modules"))
-    succeed("npm", "run", "build", cwd=source)
-    succeed("npm", "pack", source / "bin", cwd=folder)
+    build_npm_tarball(folder)
     with tarfile.open(next(folder.glob("*.tgz"))) as tarball:
         tarball.extractall(folder, filter="data")
     (folder / "package").rename(modules / "pulumi-eks-native")
