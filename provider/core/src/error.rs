@@ -2,19 +2,27 @@
 
 /// A failed operation. The engine adds which resource it was.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);
+#[error("{message}")]
+pub struct Error {
+    message: String,
+    pub(crate) is_out_of_reach: bool,
+}
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
+        Self { message: message.into(), is_out_of_reach: false }
     }
 
     /// Adds what the user can do about it.
     pub fn advise(self, advice: impl std::fmt::Display) -> Self {
-        Self(format!("{}. {advice}", self.0.trim_end_matches('.')))
+        Self { message: format!("{}. {advice}", self.message.trim_end_matches('.')), ..self }
+    }
+
+    /// Says that the object cannot be looked at from here, though others can. A refresh then warns and goes on.
+    pub fn out_of_reach(self) -> Self {
+        Self { is_out_of_reach: true, ..self }
     }
 }
 

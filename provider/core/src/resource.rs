@@ -34,6 +34,15 @@ pub trait Resource: Shaped {
     /// The object as it is, or nothing if the service definitely says that it is gone.
     fn read(cx: &Context<Self::Client>, id: &str) -> impl Future<Output = Result<Option<Self>>> + Send;
 
+    /// As `read`, for an object that is reached in a way that options among the `inputs` say. An import has none.
+    fn read_with(
+        cx: &Context<Self::Client>,
+        id: &str,
+        _inputs: Draft<'_, Self>,
+    ) -> impl Future<Output = Result<Option<Self>>> + Send {
+        Self::read(cx, id)
+    }
+
     /// Takes the object from `live` to `target`, and waits for each step to end.
     fn update(
         cx: &Context<Self::Client>,
@@ -139,6 +148,8 @@ pub struct Edit<'a, R> {
     pub wanted: Draft<'a, R>,
     /// Where `target` differs from `live`, or may.
     pub changes: &'a [Change],
+    /// The inputs before the edit, unless an operation was cut short and may have done more than they say.
+    pub previous: Option<Draft<'a, R>>,
 }
 
 /// New or edited inputs.

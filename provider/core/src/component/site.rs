@@ -48,6 +48,7 @@ impl<C: Client> Site<C> {
             after: Vec::new(),
             ignored: Vec::new(),
             tripwire: None,
+            container: None,
         }
     }
 
@@ -94,12 +95,19 @@ pub struct Child<'a> {
     pub(crate) after: Vec<String>,
     pub(crate) ignored: Vec<String>,
     pub(crate) tripwire: Option<[&'static str; 2]>,
+    pub(crate) container: Option<String>,
 }
 
 impl Child<'_> {
     /// It needs whatever these values come from, though they are not among its inputs.
     pub fn after<V: Into<Value>>(mut self, needs: impl IntoIterator<Item = V>) -> Self {
         self.after.extend(needs.into_iter().flat_map(|need| need.into().all_dependencies()));
+        self
+    }
+
+    /// It lives inside `container`, so the engine does not delete it in a run that deletes that.
+    pub fn inside(mut self, container: &Handle) -> Self {
+        self.container = Some(container.urn.0.clone());
         self
     }
 

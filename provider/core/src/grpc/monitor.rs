@@ -130,7 +130,7 @@ impl Family {
     }
 
     pub async fn register_child(&self, child: Child<'_>) -> Result<Handle> {
-        let Child { token, name, inputs, after, ignored, tripwire, .. } = child;
+        let Child { token, name, inputs, after, ignored, tripwire, container, .. } = child;
         let alias = tripwire.map(|[component, child]| self.urn.with_type(component).child(child, &name));
         let timeouts = self.request.custom_timeouts.clone();
         let registration = RegisterResourceRequest {
@@ -145,7 +145,10 @@ impl Family {
             version: self.version.to_owned(),
             protect: self.request.protect,
             retain_on_delete: self.request.retain_on_delete,
-            deleted_with: self.request.deleted_with.clone(),
+            deleted_with: Some(self.request.deleted_with.clone())
+                .filter(|urn| !urn.is_empty())
+                .or(container)
+                .unwrap_or_default(),
             ignore_changes: ignored,
             custom_timeouts: timeouts.map(|t| CustomTimeouts {
                 create: t.create,

@@ -49,7 +49,7 @@ impl<C: Client> ResourceType<C> {
     ) -> Result<Value, Failure> {
         let place = cx.bounded(C::place(cx)).await?;
         stored.ensure_is_at(&place)?;
-        let live = cx.bounded(self.handlers.read(cx, id)).await?.ok_or_else(gone)?;
+        let live = cx.bounded(self.handlers.read(cx, id, wanted)).await?.ok_or_else(gone)?;
         let operation = Operation { resource: self, cx, id, stored, wanted, ignored, place };
         // A creation that has failed since is reported by `settle`, with the state that lets it be made anew.
         if !(stored.is_being_created() && self.handlers.has_failed(&live)) {
@@ -122,7 +122,7 @@ impl<C: Client> Operation<'_, C> {
     async fn read(&self) -> Result<Value> {
         let mut wait = self.cx.wait_for("the new resource to become visible");
         loop {
-            match self.resource.handlers.read(self.cx, self.id).await? {
+            match self.resource.handlers.read(self.cx, self.id, self.wanted).await? {
                 Some(live) => return Ok(live),
                 None if self.stored.is_being_created() && wait.elapsed() < VISIBLE_WITHIN => {
                     wait.pause("not found").await?;
@@ -168,7 +168,7 @@ impl<C: Client> Operation<'_, C> {
     async fn salvage(&self) -> Stored {
         let Self { resource, stored, wanted, .. } = *self;
         let (cx, previous) = (&self.cx.afterwards(), stored.previous());
-        let (view, applied) = match cx.bounded(resource.handlers.read(cx, self.id)).await {
+        let (view, applied) = match cx.bounded(resource.handlers.read(cx, self.id, wanted)).await {
             Ok(Some(live)) => {
                 let view = self.view(&live, previous);
                 let applied = resource.inputs_in_effect(previous, &view, &mut Findings::default());

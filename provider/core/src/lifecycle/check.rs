@@ -75,7 +75,7 @@ impl<C: Client> ResourceType<C> {
                     warn_of_idle_edits(&self.shape, previous, inputs, &Path::default(), findings);
                 }
             } else if let Some(id) = self.handlers.id_of(previous)
-                && let Some(live) = self.handlers.read(cx, &id).await?
+                && let Some(live) = self.handlers.read(cx, &id, inputs).await?
             {
                 stored.state = live;
                 replaced = self.diff(&stored, inputs, &[]).certain_replacement(&stored.state);

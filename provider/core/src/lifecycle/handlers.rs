@@ -40,7 +40,7 @@ type Pending<'a, T> = BoxFuture<'a, Result<T>>;
 /// The methods of [`Resource`], on value trees.
 pub(super) trait Handlers<C>: Send + Sync {
     fn create<'a>(&self, cx: &'a Context<C>, wanted: &'a Value) -> Pending<'a, String>;
-    fn read<'a>(&self, cx: &'a Context<C>, id: &'a str) -> Pending<'a, Option<Value>>;
+    fn read<'a>(&self, cx: &'a Context<C>, id: &'a str, inputs: &'a Value) -> Pending<'a, Option<Value>>;
     fn update<'a>(&self, cx: &'a Context<C>, id: &'a str, update: Update<'a, Value>) -> Pending<'a, ()>;
     fn delete<'a>(&self, cx: &'a Context<C>, id: &'a str, state: &'a Value) -> Pending<'a, ()>;
     fn settle<'a>(&self, cx: &'a Context<C>, id: &'a str) -> Pending<'a, ()>;
@@ -63,7 +63,8 @@ pub(super) trait Handlers<C>: Send + Sync {
 struct Typed<R>(PhantomData<R>);
 
 fn edit<'a, R>(live: &'a R, plan: &'a Plan, wanted: &'a Value) -> Edit<'a, R> {
-    Edit { live, target: Draft::root(&plan.target), wanted: Draft::root(wanted), changes: &plan.changes }
+    let previous = (!plan.unfinished).then(|| Draft::root(&plan.previous));
+    Edit { live, target: Draft::root(&plan.target), wanted: Draft::root(wanted), changes: &plan.changes, previous }
 }
 
 impl<R: Resource> Handlers<R::Client> for Typed<R> {
@@ -71,8 +72,8 @@ impl<R: Resource> Handlers<R::Client> for Typed<R> {
         Box::pin(async move { R::create(cx, &R::from_value(wanted)?).await })
     }
 
-    fn read<'a>(&self, cx: &'a Context<R::Client>, id: &'a str) -> Pending<'a, Option<Value>> {
-        Box::pin(async move { Ok(R::read(cx, id).await?.as_ref().map(R::to_value)) })
+    fn read<'a>(&self, cx: &'a Context<R::Client>, id: &'a str, inputs: &'a Value) -> Pending<'a, Option<Value>> {
+        Box::pin(async move { Ok(R::read_with(cx, id, Draft::root(inputs)).await?.as_ref().map(R::to_value)) })
     }
 
     fn update<'a>(&self, cx: &'a Context<R::Client>, id: &'a str, update: Update<'a, Value>) -> Pending<'a, ()> {

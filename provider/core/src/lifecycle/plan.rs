@@ -7,6 +7,8 @@ use crate::shape::{Identity, Transition};
 use crate::{Client, Context, Data, Findings, Path, PathPattern, Replaced, Replacement, Result, Value};
 
 pub struct Plan {
+    /// The inputs that the resource was last brought in line with.
+    pub previous: Value,
     /// The resource as the program sees it.
     pub actual: Value,
     pub target: Value,
@@ -57,7 +59,7 @@ impl<C: Client> ResourceType<C> {
         let permitted = failed || self.guard.is_none_or(|guard| wanted.at(guard).data == Data::Bool(true));
         let replaces = permitted && changes.iter().any(|change| change.transition == Transition::Replace);
         let replacement = replaces.then(|| self.order_of_replacement(&actual, wanted));
-        Plan { actual, target, changes, replacement, unfinished: stored.is_unfinished() }
+        Plan { previous: previous.clone(), actual, target, changes, replacement, unfinished: stored.is_unfinished() }
     }
 
     /// The resource as it is seen by a program that goes from the stored inputs to `wanted`.

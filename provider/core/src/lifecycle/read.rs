@@ -11,9 +11,17 @@ impl<C: Client> ResourceType<C> {
     pub async fn read(&self, cx: &Context<C>, id: &str, stored: &Stored) -> Result<Option<Stored>> {
         let place = C::place(cx).await?;
         stored.ensure_is_at(&place)?;
-        let Some(live) = self.handlers.read(cx, id).await? else { return Ok(None) };
+        let is_refresh = !StateNotes::of(&stored.state).place.is_empty();
+        let live = match self.handlers.read(cx, id, &stored.inputs).await {
+            Err(error) if error.is_out_of_reach && is_refresh => {
+                cx.warn(format!("this was not refreshed, and stays as it was last seen: {error}")).await;
+                return Ok(Some(Stored { inputs: stored.inputs.clone(), state: stored.state.clone() }));
+            }
+            found => found?,
+        };
+        let Some(live) = live else { return Ok(None) };
 
-        let has_program = !StateNotes::of(&stored.state).place.is_empty() && !stored.inputs.is_blank();
+        let has_program = is_refresh && !stored.inputs.is_blank();
         let (inputs, view) = if has_program && !InputNotes::of(&stored.inputs).imported.unwrap_or_default() {
             let view = observed(&self.shape, &live, &[stored.previous()], &stored.state);
             let mut findings = Findings::default();
