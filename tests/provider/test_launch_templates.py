@@ -65,8 +65,12 @@ def test_another_edit_keeps_the_bytes_of_the_user_data(aws, template):
         ("#!/bin/bash\r\n", {"userDataBase64": encoded("#!/bin/bash\r\n")}),
         (encoded(SCRIPT), {"userDataBase64": encoded(encoded(SCRIPT))}),
         (b"\xff\x00", {"userDataBase64": "/wA="}),
+        *(
+            (text, {"userDataBase64": encoded(text)})
+            for text in ("#!/bin/sh\nls \\\n /", "#!/bin/sh\nls $HOME")
+        ),
     ],
-    ids=["text", "gzip", "crlf", "encoded twice", "binary"],
+    ids=["text", "gzip", "crlf", "encoded twice", "binary", "backslash", "dollar"],
 )
 def test_an_import_records_text_only_where_that_gives_the_same_bytes(aws, template, content, recorded):
     given = aws.new_template({"UserData": encoded(content)})

@@ -23,7 +23,7 @@ class Plugin:
         return Plugin(path, run(path, "schema")) if chosen or path.exists() else None
 
     def link_into(self, pulumi_home: Path) -> None:
-        """Install it as the provider and the converter. One that is only on PATH draws a warning on every run."""
+        """Install it as the provider and the converter. One that is only on PATH draws a warning."""
         for kind in ("resource", "converter"):
             folder = pulumi_home / "plugins" / f"{kind}-eks-native-v{json.loads(self.schema)['version']}"
             folder.mkdir(parents=True)

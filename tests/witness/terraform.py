@@ -9,6 +9,8 @@ from typing import Any
 
 from simulator.control import Control
 
+EVERYTHING = Path(__file__).parent / "everything"
+"""A configuration with one of every kind of resource that the provider manages."""
 _TIMEOUT_SECONDS = 600
 
 

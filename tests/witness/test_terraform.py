@@ -1,9 +1,6 @@
-from pathlib import Path
-
 from simulator.control import Control
-from witness.terraform import Terraform
+from witness.terraform import EVERYTHING, Terraform
 
-EVERYTHING = Path(__file__).parent / "everything"
 KINDS = {
     *("autoscaling:group", "ec2:key-pair", "ec2:launch-template", "ec2:placement-group"),
     *("ec2:security-group", "ec2:security-group-rule", "eks:access-entry", "eks:access-policy-association"),

@@ -1,7 +1,7 @@
 //! Equality by meaning, with "not yet known" as an answer of its own.
 
 use crate::Value;
-use crate::shape::{Kind, Property, Shape};
+use crate::shape::{Kind, Property, Role, Shape};
 
 /// Ordered so that the greatest answer for the parts is the answer for the whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,7 +75,7 @@ fn all(parts: impl Iterator<Item = Sameness>) -> Sameness {
     parts.max().unwrap_or(Sameness::Same)
 }
 
-/// The shortest inputs that describe `actual`: no outputs, no defaults and nothing that is out of effect.
+/// The shortest inputs that describe `actual`: no outputs, options or defaults, and nothing that is out of effect.
 pub(crate) fn declared(shape: &Shape, actual: &Value) -> Value {
     match &shape.kind {
         _ if actual.is_null() || actual.is_unknown() => actual.clone(),
@@ -85,7 +85,8 @@ pub(crate) fn declared(shape: &Shape, actual: &Value) -> Value {
             let is_default = |default| satisfies(&property.shape, default, value) == Sameness::Same;
             let is_absent = if property.shape.switch { value.is_null() } else { value.is_blank() };
             let says_nothing = is_absent || property.default.as_ref().is_some_and(is_default);
-            let worth_saying = property.is_input() && !says_nothing && !property.is_out_of_effect(actual);
+            let is_reported = property.is_input() && property.role != Role::Option;
+            let worth_saying = is_reported && !says_nothing && !property.is_out_of_effect(actual);
             let value = worth_saying.then(|| declared(&property.shape, value))?;
             (property.shape.switch || !value.is_hollow()).then_some((property.name, value))
         })),

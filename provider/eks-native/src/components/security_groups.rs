@@ -70,7 +70,7 @@ impl NodeFirewall {
             "revokeRulesOnDelete": true,
             "tags": Value::merged([object! {"Name": format!("{}-nodeSecurityGroup", site.name())}, own_tags.clone(), ownership(host).await?]),
         };
-        let group = site.child::<SecurityGroup>("nodeSecurityGroup", inputs).await?;
+        let group = register_group(site, "nodeSecurityGroup", inputs).await?;
         let (nodes, eks) = (&Value::from(group.id()), &Value::from(host.eks_security_group()));
         let control_plane = &peers.control_plane.or(eks);
         let mut rules = vec![
@@ -98,6 +98,11 @@ impl NodeFirewall {
         let rules = register_rules(site, rules, &own_tags).await?;
         Ok(Self { group, api_rule: rules[0].clone(), rules })
     }
+}
+
+/// EC2 cannot change a description, so a group that was imported keeps its own instead of being replaced.
+pub async fn register_group(site: &Site, suffix: &str, inputs: Value) -> Result<Handle> {
+    site.child::<SecurityGroup>(suffix, inputs).ignoring_changes_to(Some("description")).await
 }
 
 /// The tag by which Kubernetes knows a cluster's instances and their one security group.

@@ -11,6 +11,7 @@ use regex_lite::Regex;
 use super::parts::Key;
 use super::walk::Walk;
 use crate::aws::{Outcome, call, list};
+use crate::outlook::listed;
 use crate::resources::{ec2, iam};
 use crate::survey;
 
@@ -31,7 +32,7 @@ impl Walk<'_> {
             self.notes.push(format!(
                 "{token} {id} is shared with {}. Editing or deleting it from this stack would affect that too; to \
                  leave it out, take it from the file that `discover` writes",
-                Vec::from_iter(users).join(" and ")
+                listed(users)
             ));
         }
         if let Some(error) = outcomes.into_iter().find_map(Result::err) {

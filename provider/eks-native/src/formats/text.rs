@@ -21,6 +21,17 @@ pub fn document(text: &str) -> Result<serde_json::Value, String> {
     })
 }
 
+/// Whether `pulumi import` writes this text into a program as it is. In text of several lines, its Python generator
+/// escapes neither backslashes nor quotes, and its TypeScript generator drops dollar signs.
+pub fn survives_generation(text: &str) -> bool {
+    !text.contains('\n') || !(text.contains(['\\', '$']) || text.contains(r#"""""#) || text.ends_with('"'))
+}
+
+/// A document in a form that [survives generation](survives_generation): as it is, or else as one line of JSON.
+pub fn fit_for_generation(text: String) -> String {
+    if survives_generation(&text) { text } else { document(&text).map_or(text, |json| json.to_string()) }
+}
+
 /// Lays `over` on `base`: objects are merged key by key, and anything else is replaced. A null takes a key out.
 pub fn merge(base: &mut serde_json::Value, over: serde_json::Value) {
     let serde_json::Value::Object(entries) = over else { return *base = over };

@@ -3,6 +3,7 @@
 use aws_sdk_ec2::types::InstanceTypeInfo;
 use provider_core::{Draft, Verdict};
 
+use super::listed;
 use crate::aws::{Context, ToAws, call, list};
 
 pub enum Image {
@@ -34,7 +35,7 @@ pub async fn fits<T>(cx: &Context, subject: &Draft<'_, T>, image: Image, instanc
     };
     let described = list!(cx, cx.ec2().describe_instance_types().set_instance_types(instance_types.to_aws()))?;
     let misfits = described.iter().filter(|info| !runs_it(info)).filter_map(InstanceTypeInfo::instance_type);
-    let misfits = Vec::from_iter(misfits.map(|kind| kind.as_str())).join(" and ");
+    let misfits = listed(misfits);
     subject.warn_if(
         !misfits.is_empty(),
         format!(

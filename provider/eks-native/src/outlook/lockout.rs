@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use aws_sdk_eks::types::AuthenticationMode;
 use provider_core::{Draft, Edit, Result, Verdict};
 
-use super::look;
+use super::{listed, look};
 use crate::aws::{Aws, Context, Outcome, list};
 use crate::resources::eks::cluster::shape::{AccessConfigFields, ClusterFields};
 use crate::resources::eks::{Cluster, creator};
@@ -92,7 +92,7 @@ impl Leaving<'_> {
         };
         let users = managed.into_iter().chain(self_managed_roles(cx, cluster).await?);
         let lacking = users.filter(|(role, _)| !admitted.contains(role)).map(|(role, user)| format!("{user} ({role})"));
-        let lacking = Vec::from_iter(lacking).join(" and ");
+        let lacking = listed(lacking);
         let advice = self.advice("give each role an access entry of its nodes' type, such as EC2_LINUX");
         mode.warn_if(
             !lacking.is_empty(),

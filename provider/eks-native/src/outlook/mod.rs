@@ -8,7 +8,7 @@ mod roll;
 pub mod upgrade;
 
 use provider_core::{Objection, Verdict};
-pub use roll::{Causes, TemplateEdits, counted};
+pub use roll::{Causes, TemplateEdits};
 
 use crate::aws::Context;
 
@@ -18,5 +18,18 @@ pub async fn look(cx: &Context, unchecked: &str, check: impl Future<Output = Ver
         Ok(()) | Err(Objection::NotYetKnown) => {}
         Err(Objection::Warns(problem)) => cx.warn(problem.to_string()).await,
         Err(Objection::Fails(error)) => cx.warn(format!("could not check {unchecked}, and went on: {error}")).await,
+    }
+}
+
+/// "1 node" or "3 nodes".
+pub fn counted(count: i32, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// "a", "a and b" or "a, b and c".
+pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
+    match Vec::from_iter(items.into_iter().map(|item| item.to_string())).split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        only => only.map(|(last, _)| last.clone()).unwrap_or_default(),
     }
 }

@@ -5,6 +5,8 @@ use std::sync::{Mutex, PoisonError};
 
 use provider_core::diff::Change;
 
+use super::listed;
+
 /// The changes that replace nodes, by name.
 #[derive(Clone, Default)]
 pub struct Causes {
@@ -21,9 +23,10 @@ impl Causes {
     /// Adds the change of a template's version, in terms of the template's own `edit` if this run has made one.
     pub fn add_version(&mut self, change: &Change, edit: Option<Self>) {
         let Some(Self { certain, possible }) = edit else { return self.add(&change.path, change.certain) };
-        let of_template = |name| format!("the launch template's {name}");
-        self.certain.extend(certain.into_iter().map(of_template));
-        self.possible.extend(possible.into_iter().map(of_template));
+        let of_template =
+            |names: BTreeSet<_>| (!names.is_empty()).then(|| format!("the launch template's {}", listed(names)));
+        self.certain.extend(of_template(certain));
+        self.possible.extend(of_template(possible));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -32,11 +35,10 @@ impl Causes {
 
     /// Such as "3 nodes will be replaced, 1 at a time, because of the change to version".
     pub fn sentence(&self, subject: &str, pace: &str) -> String {
-        let joined = |names: &BTreeSet<String>| Vec::from_iter(names.iter().map(String::as_str)).join(" and ");
         if self.certain.is_empty() {
-            format!("{subject} may be replaced, {pace}, depending on {}", joined(&self.possible))
+            format!("{subject} may be replaced, {pace}, depending on {}", listed(&self.possible))
         } else {
-            format!("{subject} will be replaced, {pace}, because of the change to {}", joined(&self.certain))
+            format!("{subject} will be replaced, {pace}, because of the change to {}", listed(&self.certain))
         }
     }
 }
@@ -64,9 +66,4 @@ impl TemplateEdits {
     pub fn of(&self, template: Option<&str>) -> Option<Causes> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).get(template?).cloned()
     }
-}
-
-/// "1 node" or "3 nodes".
-pub fn counted(count: i32, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

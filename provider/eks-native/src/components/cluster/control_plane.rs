@@ -9,8 +9,8 @@ use super::inputs::*;
 use crate::aws::Aws;
 use crate::components::network;
 use crate::components::roles::{Purpose, Role, aws_policy};
-use crate::components::security_groups::{given_group, internet_egress, register_rules};
-use crate::resources::ec2::SecurityGroup;
+use crate::components::security_groups::{given_group, internet_egress, register_group, register_rules};
+
 use crate::resources::{eks, iam};
 
 const AUTO_MODE_POLICIES: [&str; 4] = [
@@ -154,7 +154,7 @@ impl Builder<'_> {
             "revokeRulesOnDelete": true,
             "tags": Value::merged([object! {"Name": format!("{}-eksClusterSecurityGroup", site.name())}, own_tags.clone()]),
         };
-        let group = site.child::<SecurityGroup>("eksClusterSecurityGroup", group).await?;
+        let group = register_group(site, "eksClusterSecurityGroup", group).await?;
         let names = ["eksClusterInternetEgressRule", "eksClusterInternetIpv6EgressRule"];
         let rules = names.into_iter().zip(internet_egress(&group.id().into(), &self.roles.ip_family)).collect();
         register_rules(site, rules, &own_tags).await?;

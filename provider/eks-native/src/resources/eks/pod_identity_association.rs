@@ -6,7 +6,7 @@ use super::kubernetes_names::{NAMESPACE, SERVICE_ACCOUNT};
 use super::{id, tags};
 use crate::aws::{Aws, Context, FromAws, Outcome, TAG_KEY, TAG_VALUE, Tags, ToAws};
 use crate::aws::{call, idempotency_token, list, present};
-use crate::formats::{CLUSTER_NAME, PERMISSIONS_POLICY, ROLE_ARN};
+use crate::formats::{CLUSTER_NAME, PERMISSIONS_POLICY, ROLE_ARN, fit_for_generation};
 
 /// An IAM role for the pods of one Kubernetes service account. Outside Auto Mode, the cluster needs the add-on
 /// `eks-pod-identity-agent`.
@@ -126,6 +126,10 @@ impl Resource for PodIdentityAssociation {
         call!(cx, cx.eks().delete_pod_identity_association().cluster_name(cluster).association_id(key))
             .unless_gone()?;
         Ok(())
+    }
+
+    fn declarable(self) -> Self {
+        Self { policy: self.policy.map(fit_for_generation), ..self }
     }
 
     fn outputs_changed_by(property: &str) -> &'static [&'static str] {

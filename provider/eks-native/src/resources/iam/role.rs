@@ -8,7 +8,7 @@ use provider_core::{Draft, Error, Format, Resource, Result, Shaped, Update, Verd
 
 use super::tags;
 use crate::aws::{Aws, AwsError, Context, Outcome, TAG_KEY, TAG_VALUE, Tags, call, list, present, timestamp};
-use crate::formats::{IAM_PATH, PERMISSIONS_POLICY, POLICY_ARN, ROLE_NAME, TRUST_POLICY};
+use crate::formats::{IAM_PATH, PERMISSIONS_POLICY, POLICY_ARN, ROLE_NAME, TRUST_POLICY, fit_for_generation};
 
 const POLICY_NAME: Format = Format::pattern(r"[\w+=,.@-]+", "a name of letters, digits or any of _+=,.@-").at_most(128);
 
@@ -190,6 +190,12 @@ impl Resource for Role {
         attachments.remove(cx, name).await?;
         call!(cx, cx.iam().delete_role().role_name(name)).unless_gone()?;
         Ok(())
+    }
+
+    fn declarable(self) -> Self {
+        let fit = |InlinePolicy { name, policy }| InlinePolicy { name, policy: fit_for_generation(policy) };
+        let inline_policies = self.inline_policies.into_iter().map(fit).collect();
+        Self { assume_role_policy: fit_for_generation(self.assume_role_policy), inline_policies, ..self }
     }
 }
 

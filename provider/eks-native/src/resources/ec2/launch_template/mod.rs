@@ -16,7 +16,7 @@ pub use spellings::{IMAGE_ID, PRICE, REVISION};
 
 use super::{arn, tags};
 use crate::aws::{Aws, Context, Outcome, call, idempotency_token, list, present};
-use crate::formats::user_data;
+use crate::formats::{survives_generation, user_data};
 
 impl Resource for LaunchTemplate {
     type Client = Aws;
@@ -95,7 +95,7 @@ impl Resource for LaunchTemplate {
 
     fn declarable(mut self) -> Self {
         let as_sent = |text: &String| encoded(&user_data::normalised(text));
-        if self.user_data.as_ref().map(as_sent) == self.user_data_base64 {
+        if self.user_data.as_ref().filter(|text| survives_generation(text)).map(as_sent) == self.user_data_base64 {
             self.user_data_base64 = None;
         } else {
             self.user_data = None;

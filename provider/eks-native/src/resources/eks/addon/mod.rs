@@ -17,6 +17,8 @@ use super::updates::Subject;
 use super::{id, tags};
 use crate::aws::{Arn, Aws, AwsError, Context, FromAws, Outcome, ToAws, call, idempotency_token, present, timestamp};
 
+use crate::formats::fit_for_generation;
+
 /// Deleting one of these would cut off every pod.
 const PRESERVED: [&str; 3] = ["vpc-cni", "kube-proxy", "coredns"];
 
@@ -129,7 +131,7 @@ impl Resource for Addon {
     }
 
     fn declarable(self) -> Self {
-        Self { addon_version: None, ..self }
+        Self { addon_version: None, configuration_values: self.configuration_values.map(fit_for_generation), ..self }
     }
 
     fn outputs_changed_by(property: &str) -> &'static [&'static str] {

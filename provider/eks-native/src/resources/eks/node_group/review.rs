@@ -8,7 +8,7 @@ use super::shape::*;
 use crate::aws::Context;
 use crate::formats::user_data;
 use crate::outlook::architecture::{self, Image};
-use crate::outlook::{Causes, counted, look};
+use crate::outlook::{Causes, counted, listed, look};
 use crate::survey::{self, Template};
 
 /// What EKS gives a group that names no image, and one that names no instance type.
@@ -63,7 +63,7 @@ async fn nodes_can_join(cx: &Context, Review { previous, wanted, .. }: &Review<'
     };
     // A group that exists keeps whichever image type it has, so for one that names none that is not known here.
     let kind = kind.or_else(|| previous.as_ref().map_or(Some(USUAL_IMAGE.into()), |it| it.ami_type.clone()));
-    let faults = faults_of(&data, kind.as_deref(), wanted.capacity_type().get()?.as_deref()).join(", and ");
+    let faults = listed(faults_of(&data, kind.as_deref(), wanted.capacity_type().get()?.as_deref()));
     if !faults.is_empty() {
         cx.warn(format!("launchTemplate: no node can join from this version, because it {faults}")).await;
     }

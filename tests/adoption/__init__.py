@@ -1,0 +1,1 @@
+"""Adopting clusters that other tools made."""
