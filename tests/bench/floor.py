@@ -12,6 +12,7 @@ from google.protobuf import json_format, message_factory  # type: ignore[import-
 from pulumi.runtime.proto import provider_pb2
 
 from harness.stack import Stack
+from harness.values import Json
 
 _SERVICE = provider_pb2.DESCRIPTOR.services_by_name["ResourceProvider"]
 _SUBJECT = ("urn", "tok", "preview")
@@ -24,18 +25,24 @@ def recording(stack: Stack, log: Path) -> Iterator[None]:
         yield
 
 
+def exchanges(log: Path) -> Iterator[tuple[str, Json, Json]]:
+    """The method, the request and the reply of each call that the provider has answered."""
+    for entry in map(json.loads, log.read_text().splitlines()):
+        service, method = entry["method"].split("/")[1:]
+        if service == _SERVICE.full_name and "response" in entry:
+            yield method, entry["request"], entry["response"]
+
+
 @contextmanager
 def replaying(stack: Stack, log: Path) -> Iterator[None]:
     """It is running before the engine starts, so the floor does not include even the start of a process."""
     # The engine sends Attach only to a provider that it did not start.
     replies: dict[str, dict[tuple[object, ...], bytes]] = {"Attach": {(): b""}}
-    for entry in map(json.loads, log.read_text().splitlines()):
-        service, method = entry["method"].split("/")[1:]
-        if service == _SERVICE.full_name and "response" in entry:
-            request, reply = _messages(method)
-            subject = _subject(json_format.ParseDict(entry["request"], request(), ignore_unknown_fields=True))
-            answer = json_format.ParseDict(entry["response"], reply(), ignore_unknown_fields=True)
-            replies.setdefault(method, {})[subject] = answer.SerializeToString()
+    for method, asked, answered in exchanges(log):
+        request, reply = _messages(method)
+        subject = _subject(json_format.ParseDict(asked, request(), ignore_unknown_fields=True))
+        answer = json_format.ParseDict(answered, reply(), ignore_unknown_fields=True)
+        replies.setdefault(method, {})[subject] = answer.SerializeToString()
 
     handlers = {method: _handler(method, answers) for method, answers in replies.items()}
     server = grpc.server(

@@ -10,6 +10,7 @@ from bench import floor
 from bench.deployment import PARALLEL, STACKS, calls, kinds, new_stack, seconds
 from bench.durations import Verb, critical_path, slow_down, waves
 from bench.figures import PEER, Figure
+from harness import plugin as plugins
 from harness.account import IMAGE, Account
 from harness.schema import ROOT
 from harness.stack import Stack
@@ -18,6 +19,7 @@ from witness.terraform import Terraform
 
 PREVIEWS_PER_RUN = 3
 Life = dict[Verb, float]
+_PREVIEW = "No-change preview, production"
 _STEPS: dict[Verb, str] = {"Create": "Create, production", "Delete": "Destroy, production"}
 
 
@@ -37,6 +39,7 @@ def measure(scratch: Path, runs: int) -> Iterator[Figure]:
         _preview(stack)
     made = kinds(aws)
     yield _previews(stack, log, runs)
+    yield _preview_calls(aws, stack, log)
     refreshed = len(calls(aws, lambda: stack.refresh("--expect-no-changes")))
     with floor.recording(stack, log):
         _unprotect(stack)
@@ -87,7 +90,19 @@ def _previews(stack: Stack, log: Path, runs: int) -> Figure:
         ours.append(seconds(lambda: _preview(stack)))
         with floor.replaying(stack, log):
             floors.append(seconds(lambda: _preview(stack)))
-    return Figure("No-change preview, production", "s", ours, "the floor", floors, Fraction("1.1"))
+    return Figure(_PREVIEW, "s", ours, "the floor", floors, Fraction("1.1"))
+
+
+def _preview_calls(aws: Account, stack: Stack, log: Path) -> Figure:
+    """The program calls functions, which must ask AWS. Its resources may add nothing to that."""
+    invoked = {asked["tok"]: asked["args"] for method, asked, _ in floor.exchanges(log) if method == "Invoke"}
+    with plugins.started(aws.environment()) as plugin:
+        plugin.configure({})
+        alone = calls(
+            aws, lambda: [plugin.call("Invoke", tok=tok, args=args) for tok, args in invoked.items()]
+        )
+    made = calls(aws, lambda: _preview(stack))
+    return Figure(_PREVIEW, "calls", [len(made)], "its functions alone", [len(alone)], Fraction(1))
 
 
 def _unprotect(stack: Stack) -> None:
