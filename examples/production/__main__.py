@@ -7,6 +7,9 @@ adminRoleArn  the role that administers Kubernetes
 adminCidr     the network, such as a VPN's, from which the private endpoint is reached
 """
 
+# An SDK that CLI 3.125 generates takes dictionaries, but has no types for them.
+from __future__ import annotations
+
 import json
 
 import pulumi
