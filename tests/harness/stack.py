@@ -17,7 +17,6 @@ import yaml
 from harness.values import Json
 
 ENGINES = ("3.125", "latest")
-_PATIENCE_SECONDS = 300
 _PRELUDE = "import pulumi\nimport pulumi_eks_native as native\nfrom pulumi_eks_native import eks, iam\n\n"
 
 
@@ -59,6 +58,8 @@ class Run:
 
 class Stack:
     """Each command asserts that it succeeds, or with `fails=True` that it does not."""
+
+    patience_seconds = 300
 
     def __init__(self, folder: Path, environment: Mapping[str, str], engine: str) -> None:
         self.folder = folder
@@ -104,7 +105,7 @@ class Stack:
     def pulumi(self, *arguments: str, fails: bool = False) -> str:
         with self.start(*arguments) as process:
             try:
-                text, _ = process.communicate(timeout=_PATIENCE_SECONDS)
+                text, _ = process.communicate(timeout=self.patience_seconds)
             finally:
                 process.kill()
         assert bool(process.returncode) == fails, f"pulumi {arguments[0]} gave {process.returncode}:\n{text}"

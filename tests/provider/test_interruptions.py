@@ -1,8 +1,12 @@
 """Once AWS has accepted a create, nothing that cuts it short loses the resource."""
 
 import json
+import os
 import signal
+import socket
+import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -29,7 +33,17 @@ def assert_made_once(aws, name):
 
 
 def await_polling(aws):
-    until(lambda: aws.control.calls("DescribeCluster"))
+    until(lambda: sum(not call["error"] for call in aws.control.calls("DescribeCluster")))
+
+
+def cancelled(subject, program, once):
+    """Cancels an `up` when `once` holds. Gives the error, and the seconds that it took to come."""
+    with ThreadPoolExecutor() as background:
+        running = background.submit(subject.up, program)
+        until(once)
+        started = time.monotonic()
+        subject.plugin.call("Cancel")
+    return str(running.exception()), time.monotonic() - started
 
 
 def test_cancel_gives_partial_state_from_which_another_process_goes_on(aws, start_plugin, cluster_inputs):
@@ -47,6 +61,31 @@ def test_cancel_gives_partial_state_from_which_another_process_goes_on(aws, star
     cluster.plugin = start_plugin()
     assert cluster.up(cluster_inputs).outputs["endpoint"].startswith("https://")
     assert_made_once(aws, cluster.id)
+
+
+@pytest.mark.parametrize(
+    ("token", "fault", "operation"),
+    [
+        ("eks:Cluster", "hung-reply", "CreateCluster"),
+        ("eks:Cluster", "dropped-connection", "CreateCluster"),
+        ("eks:Cluster", "hung-reply", "ListUpdates"),
+        ("ec2:SecurityGroup", "hung-reply", "CreateSecurityGroup"),
+    ],
+)
+def test_cancel_during_a_call_ends_within_two_seconds_and_the_next_up_leaves_one_object(
+    aws, start_plugin, cluster_inputs, token, fault, operation
+):
+    subject, program = Resource(start_plugin(), token), cluster_inputs if token == "eks:Cluster" else {}
+    kind = "eks:cluster" if token == "eks:Cluster" else "ec2:security-group"
+
+    with aws.control.during("fault", fault=fault, operation=operation, count=99, seconds=60):
+        error, seconds = cancelled(subject, program, lambda: aws.control.calls(operation))
+
+    assert (error[:9], seconds < 2) == ("cancelled", True)
+    subject.plugin = start_plugin()
+    assert subject.up(program).op == "update"
+    assert [name for found, name in aws.inventory() if found == kind] == [subject.id]
+    assert subject.refresh().op == "same"
 
 
 def test_ctrl_c_keeps_the_cluster_in_the_state_and_the_next_up_finishes(aws, stack, cluster_inputs):
@@ -96,24 +135,50 @@ def test_an_update_and_a_deletion_that_timed_out_are_seen_through_later(aws, res
     assert aws.eks.list_clusters()["clusters"] == []
 
 
-def test_a_create_whose_end_the_backend_missed_is_recovered_by_import(aws, stack, cluster_inputs):
-    stack.program(declare("eks:Cluster", "main", cluster_inputs))
+@pytest.mark.parametrize("is_component", [False, True])
+def test_after_kill_9_the_documented_recovery_gets_the_cluster_into_state(
+    aws, vpc, stack, cluster_inputs, is_component
+):
+    nodeless = {"vpc_id": vpc.id, "subnet_ids": vpc.private, "skip_default_node_group": True}
+    component = f"native.Cluster('main', **{nodeless})"
+    stack.program(component if is_component else declare("eks:Cluster", "main", cluster_inputs))
+    aws.control.arm("slow", operation="CreateCluster", seconds=5)
     with stack.start("up", "--yes", "--skip-preview") as running:
         await_polling(aws)
-        pending = stack.checkpoint()
+        running.kill()
         printed, _ = running.communicate()
-    name = stack.resources()["main"]["id"]
-    assert "pending_operations" in pending
-    assert name in printed
-    stack.state_file.write_text(pending)
 
-    # Despite its name, --import-pending-creates also only drops the operation.
+    stack.pulumi("cancel", "--yes")
+    pending = json.loads(stack.pulumi("stack", "export"))["deployment"]["pending_operations"]
+    (lost,) = (op["resource"] for op in pending if op["resource"]["type"] == "eks-native:eks:Cluster")
+    name = lost["inputs"]["name"]
+    assert f"as {name}" in printed
+    aws.eks.get_waiter("cluster_active").wait(name=name, WaiterConfig={"Delay": 1})
     stack.refresh("--clear-pending-creates")
-    stack.pulumi("import", "--yes", "--skip-preview", "eks-native:eks:Cluster", "main", name)
+    parent = ("--parent", f"parent={lost['parent']}") if is_component else ()
+    logical_name = lost["urn"].rpartition("::")[2]
+    flags = ("--yes", "--skip-preview", "--protect=false", "--generate-code=false")
+    stack.pulumi("import", *flags, *parent, lost["type"], logical_name, name)
 
-    assert stack.up().changes == {}
-    assert stack.resources()["main"]["outputs"]["status"] == "ACTIVE"
+    stack.up()
+    assert stack.preview("--expect-no-changes").changes == {}
+    assert name in [
+        resource.get("id") for resource in json.loads(stack.checkpoint())["checkpoint"]["latest"]["resources"]
+    ]
     assert_made_once(aws, name)
+
+
+def test_the_plugin_ends_once_its_engine_is_gone():
+    with socket.create_server(("127.0.0.1", 0)) as engine:
+        command = [os.environ["EKS_NATIVE_PLUGIN"], f"127.0.0.1:{engine.getsockname()[1]}"]
+        plugin = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        engine.settimeout(60)
+        engine.accept()[0].close()
+
+    try:
+        assert plugin.wait(60) == 0
+    finally:
+        plugin.kill()
 
 
 def test_credentials_are_renewed_during_a_wait_and_their_end_gives_partial_state(

@@ -162,21 +162,3 @@ def test_a_rule_of_another_group_is_named_and_revoked_only_on_request(aws, vpc, 
     group.destroy()
 
     assert rules(aws, other).keys() & {blocker, bystander} == {bystander}
-
-
-def test_only_interfaces_that_the_cni_left_behind_are_deleted(aws, vpc, group):
-    def interface(description, key):
-        tags = [{"ResourceType": "network-interface", "Tags": [{"Key": key, "Value": "i-0123"}]}]
-        return aws.ec2.create_network_interface(
-            SubnetId=vpc.private[0], Groups=[group.id], Description=description, TagSpecifications=tags
-        )["NetworkInterface"]["NetworkInterfaceId"]
-
-    interface("aws-K8S-i-0123", "node.k8s.amazonaws.com/instance_id")
-    foreign = interface("A database", "owner")
-    group.timeout = 2
-
-    with pytest.raises(Refused, match=rf"the network interface {foreign} \(A database\)"):
-        group.destroy()
-
-    left = pages(aws.ec2, "describe_network_interfaces", "NetworkInterfaces")
-    assert [found["NetworkInterfaceId"] for found in left] == [foreign]

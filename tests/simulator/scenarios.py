@@ -15,7 +15,7 @@ _KINDS = {
     "refresh-fails": (set(), {"name", "message"}),
     "slow": ({"operation", "seconds"}, {"service"}),
     "error": ({"operation", "code", "message"}, {"service", "count", "status"}),
-    "fault": ({"fault"}, {"operation", "service", "skip", "count", "seconds"}),
+    "fault": ({"fault"}, {"operation", "service", "after", "skip", "count", "seconds"}),
     "random-faults": ({"seed", "rate"}, set()),
     "disarm": (set(), set()),
     "stepped-time": ({"seconds"}, set()),

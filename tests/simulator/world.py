@@ -58,10 +58,12 @@ class Account:
     def take(self, kind: str, **facts: str) -> Json | None:
         """Like `armed`, and uses the scenario up."""
         scenario = self.armed(kind, **facts)
-        if scenario:
-            scenario["count"] = scenario.get("count", 1) - 1
-            if not scenario["count"]:
-                self.scenarios.remove(scenario)
+        return scenario and self.use(scenario)
+
+    def use(self, scenario: Json) -> Json:
+        scenario["count"] = scenario.get("count", 1) - 1
+        if not scenario["count"]:
+            self.scenarios.remove(scenario)
         return scenario
 
 

@@ -67,6 +67,16 @@ def test_a_fault_lets_the_calls_before_it_and_those_of_other_operations_pass(aws
     assert roles(aws) == ["first", "third"]
 
 
+def test_a_fault_lies_in_wait_until_the_operation_that_it_comes_after(aws):
+    aws.control.arm("fault", fault="throttling", after="CreateRole")
+
+    aws.eks.list_clusters()
+    create_role(aws)
+
+    with fails("TooManyRequestsException"):
+        aws.eks.list_clusters()
+
+
 def test_a_new_object_is_not_found_until_its_time_has_passed(aws):
     aws.control.arm("stepped-time", seconds=1)
     aws.control.arm("fault", fault="not-yet-visible", seconds=2.5)

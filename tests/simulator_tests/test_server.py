@@ -135,7 +135,7 @@ def test_lists_come_in_short_pages_unless_ids_are_named(aws):
 
 def test_what_is_not_simulated_is_a_501_and_never_a_not_found(aws):
     attempts = [
-        lambda: aws.eks.list_insights(clusterName="absent"),
+        lambda: aws.eks.list_eks_anywhere_subscriptions(),
         lambda: aws.iam.delete_service_linked_role(RoleName="absent"),
         lambda: aws.autoscaling.describe_policies(),
         lambda: aws.ec2.describe_security_groups(Filters=[{"Name": "invented", "Values": ["x"]}]),

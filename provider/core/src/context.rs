@@ -1,10 +1,12 @@
 //! What a handler has at hand: its client, the user's attention, and the limits on how long it may take.
 
 use std::ops::Deref;
+use std::panic::AssertUnwindSafe;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use futures::FutureExt;
 use tokio::sync::RwLock;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -27,6 +29,7 @@ pub struct Context<C> {
     /// What is being waited for and how it last looked, for the error if the wait is cut short.
     pub(crate) waiting: Mutex<Option<String>>,
     pub(crate) has_status: AtomicBool,
+    has_written: AtomicBool,
 }
 
 impl<C> Deref for Context<C> {
@@ -47,7 +50,7 @@ impl<C> Context<C> {
         cancellation: CancellationToken,
         timeout: Duration,
     ) -> Self {
-        let (interruptible, waiting, has_status) = Default::default();
+        let (interruptible, waiting, has_status, has_written) = Default::default();
         Self {
             client,
             urn,
@@ -59,6 +62,7 @@ impl<C> Context<C> {
             interruptible,
             waiting,
             has_status,
+            has_written,
         }
     }
 
@@ -89,12 +93,27 @@ impl<C> Context<C> {
         findings.to_result()
     }
 
+    /// Records a write that the service has not refused, and that so may have taken effect.
+    pub fn note_write(&self) {
+        self.has_written.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn has_written(&self) -> bool {
+        self.has_written.load(Ordering::Relaxed)
+    }
+
+    /// Whether the operation has begun to change something or to wait, so that giving up would leave it half done.
+    pub fn is_under_way(&self) -> bool {
+        self.has_written() || self.has_status.load(Ordering::Relaxed)
+    }
+
     /// Starts to wait. `awaited` completes "waiting for ...".
     pub fn wait_for(&self, awaited: impl Into<String>) -> Wait<'_, C> {
         Wait::new(self, awaited.into())
     }
 
     /// Runs `work` until it ends, the user cancels or the time is up. Then it is dropped where it stands.
+    /// A panic in it is an error like any other, so that it cannot lose an ID.
     pub async fn bounded<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let interruption = async {
             let cause = tokio::select! {
@@ -111,7 +130,9 @@ impl<C> Context<C> {
         tokio::select! {
             // Work that has ended counts, however late.
             biased;
-            result = work => result,
+            result = AssertUnwindSafe(work).catch_unwind() => {
+                result.unwrap_or_else(|_| Err(Error::new("the provider has hit a bug of its own; please report it")))
+            }
             error = interruption => Err(error),
         }
     }

@@ -6,13 +6,14 @@
 pub struct Error {
     message: String,
     pub(crate) is_out_of_reach: bool,
+    pub(crate) is_in_doubt: bool,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), is_out_of_reach: false }
+        Self { message: message.into(), is_out_of_reach: false, is_in_doubt: false }
     }
 
     /// Adds what the user can do about it.
@@ -23,6 +24,11 @@ impl Error {
     /// Says that the object cannot be looked at from here, though others can. A refresh then warns and goes on.
     pub fn out_of_reach(self) -> Self {
         Self { is_out_of_reach: true, ..self }
+    }
+
+    /// Says that a write was refused after an earlier attempt at it had gone unanswered, which may be the reason.
+    pub fn in_doubt(self) -> Self {
+        Self { is_in_doubt: true, ..self }
     }
 }
 

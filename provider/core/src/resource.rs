@@ -75,9 +75,15 @@ pub trait Resource: Shaped {
         async {}
     }
 
-    /// The ID of the object that checked inputs describe. Give it to have [`Review::replaced`] filled in.
+    /// The ID of the object that checked inputs describe. It is left out only where the service chooses the ID.
     fn id_of(_inputs: &Self) -> Option<String> {
         None
+    }
+
+    /// For a resource without `id_of`: the ID of the object that `wanted` describes, if it exists. It is asked before
+    /// `create`, and again if that ends in doubt.
+    fn find(_cx: &Context<Self::Client>, _wanted: &Self) -> impl Future<Output = Result<Option<String>>> + Send {
+        async { Ok(None) }
     }
 
     /// Whether a creation that got this far can never succeed. The next `up` then makes the object anew.

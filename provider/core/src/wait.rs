@@ -30,7 +30,7 @@ impl<'a, C> Wait<'a, C> {
         self.started.elapsed()
     }
 
-    /// Shows `status` and sleeps for an eighth of the time so far, so that a wait ends soon after its cause and a long
+    /// Shows `status` and sleeps for a twentieth of the time so far, so that a wait ends soon after its cause and a long
     /// one makes few calls.
     pub async fn pause(&mut self, status: impl AsRef<str>) -> Result<()> {
         let status = status.as_ref();
@@ -40,7 +40,7 @@ impl<'a, C> Wait<'a, C> {
             self.shown = Some((status.to_owned(), Instant::now()));
         }
         self.note(Some(waiting));
-        let sleep = tokio::time::sleep((self.elapsed() / 8).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+        let sleep = tokio::time::sleep((self.elapsed() / 20).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
         self.cx.bounded(sleep.map(Ok)).await
     }
 

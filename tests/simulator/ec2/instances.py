@@ -4,6 +4,7 @@ from simulator import moto_bridge
 from simulator.autoscaling.state import AutoScaling, Instance
 from simulator.ec2 import tags
 from simulator.ec2.filters import filtered
+from simulator.ec2.placement_groups import PlacementGroups
 from simulator.errors import AwsError, not_simulated
 from simulator.operations import operation
 from simulator.world import Call, Json, Scope
@@ -17,14 +18,15 @@ def _instances(scope: Scope) -> dict[str, Instance]:
 
 def _describe(scope: Scope, instance: Instance) -> Json:
     code, state = _STATES[instance.state]
-    launch = instance.launch
+    launch, groups = instance.launch, scope.regional(PlacementGroups).by_name
+    placed = (name for name, group in groups.items() if group["GroupId"] == launch.placement_group_id)
     return {
         "InstanceId": instance.id,
         "ImageId": launch.image_id,
         "InstanceType": launch.instance_type,
         "KeyName": launch.data.get("KeyName"),
         "State": {"Code": code, "Name": state},
-        "Placement": {"AvailabilityZone": instance.subnet.zone},
+        "Placement": {"AvailabilityZone": instance.subnet.zone, "GroupName": next(placed, None)},
         "SubnetId": instance.subnet.id,
         "VpcId": instance.subnet.vpc_id,
         "SecurityGroups": [{"GroupId": group_id} for group_id in launch.security_groups],
@@ -49,6 +51,7 @@ def describe_instances(call: Call) -> Json:
             "instance-id": "InstanceId",
             "vpc-id": "VpcId",
             "subnet-id": "SubnetId",
+            "placement-group-name": lambda view: [view["Placement"].get("GroupName")],
             "instance-state-name": lambda view: [view["State"]["Name"]],
         },
     )

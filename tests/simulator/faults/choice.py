@@ -61,13 +61,23 @@ def choose(call: Call) -> Fault | None:
 
 
 def _aimed(call: Call) -> Json | None:
-    for name, kind in KINDS.items():
-        facts = {"fault": name, "service": call.service, "operation": call.operation}
-        if (scenario := call.account.armed("fault", **facts)) and kind.can_strike(call.operation):
+    for scenario in call.account.scenarios:
+        if scenario["kind"] != "fault":
+            continue
+        if "after" in scenario:
+            if scenario["after"] == call.operation:
+                del scenario["after"]
+        elif _is_aimed_at(scenario, call):
             if not scenario.get("skip"):
-                return call.account.take("fault", **facts)
+                return call.account.use(scenario)
             scenario["skip"] -= 1
     return None
+
+
+def _is_aimed_at(scenario: Json, call: Call) -> bool:
+    facts = {"service": call.service, "operation": call.operation}
+    is_named = all(scenario.get(name, fact) == fact for name, fact in facts.items())
+    return is_named and KINDS[scenario["fault"]].can_strike(call.operation)
 
 
 def _drawn(call: Call) -> Json | None:

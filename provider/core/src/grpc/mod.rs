@@ -6,12 +6,14 @@ mod monitor;
 mod replies;
 mod service;
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::net::Ipv4Addr;
+use std::time::Duration;
 
 pub use converter::serve_converter;
 pub(crate) use log::{Log, Severity};
 pub(crate) use monitor::{Family, Monitor};
+use tokio::net::TcpStream;
 use tonic::transport::Server;
 use tonic::transport::server::TcpIncoming;
 
@@ -36,7 +38,7 @@ fn listen() -> std::io::Result<TcpIncoming> {
     Ok(incoming)
 }
 
-/// Serves the provider on a free loopback port until the engine ends the process.
+/// Serves the provider on a free loopback port until the engine ends the process, or is gone.
 ///
 /// Without an `engine_address` it waits to be attached to, as with `PULUMI_DEBUG_PROVIDERS`.
 pub async fn serve<C: Client>(provider: Provider<C>, engine_address: Option<&str>) -> std::io::Result<()> {
@@ -44,5 +46,22 @@ pub async fn serve<C: Client>(provider: Provider<C>, engine_address: Option<&str
     let service = service::Service::new(provider, engine_address);
     let service = proto::resource_provider_server::ResourceProviderServer::new(service);
     let service = service.max_decoding_message_size(MAX_MESSAGE_BYTES);
-    Server::builder().serve_with_incoming(service, incoming).await.map_err(std::io::Error::other)
+    tokio::select! {
+        served = Server::builder().serve_with_incoming(service, incoming) => served.map_err(std::io::Error::other),
+        () = engine_gone(engine_address) => Ok(()),
+    }
+}
+
+/// An engine that is killed cannot end its plugins, and they are in process groups of their own.
+async fn engine_gone(address: Option<&str>) {
+    let Some(address) = address else { return std::future::pending().await };
+    let mut was_there = false;
+    loop {
+        match TcpStream::connect(address).await {
+            Ok(_) => was_there = true,
+            Err(error) if was_there && error.kind() == ErrorKind::ConnectionRefused => return,
+            Err(_) => {}
+        }
+        tokio::time::sleep(Duration::from_secs(2)).await;
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::making::Made;
 use super::notes::StateNotes;
 use super::{Plan, ResourceType, Stored};
 use crate::diff::{Change, Scope, Sides, changes, observed, target};
@@ -12,6 +13,8 @@ use crate::{Client, Context, Error, Findings, PathPattern, Place, Result, Update
 const VISIBLE_WITHIN: Duration = Duration::from_mins(2);
 /// How long reads may lag behind a change that has been made.
 const READS_CATCH_UP_WITHIN: Duration = Duration::from_secs(15);
+/// How often an update or a deletion starts again after a write of unknown effect.
+const FRESH_STARTS: usize = 5;
 
 pub enum Failure {
     /// Nothing has changed.
@@ -30,11 +33,13 @@ impl<C: Client> ResourceType<C> {
     /// Gives the ID and the outputs.
     pub async fn create(&self, cx: &Context<C>, wanted: &Value) -> Result<(String, Value), Failure> {
         let place = cx.bounded(C::place(cx)).await?;
-        // Not `bounded`: dropping this call in flight could leave an object whose ID nobody knows.
-        let id = self.handlers.create(cx, wanted).await?;
         let notes = StateNotes::new(place.clone(), true, Some(wanted.clone()));
-        let stored = &Stored { inputs: wanted.clone(), state: notes.add_to(wanted.clone()) };
-        let operation = Operation { resource: self, cx, id: &id, stored, wanted, ignored: &[], place };
+        let stored = Stored { inputs: wanted.clone(), state: notes.add_to(wanted.clone()) };
+        let id = match self.make(cx, wanted).await? {
+            Made::Certainly(id) => id,
+            Made::Perhaps(id, error) => return Err(Failure::Partial { id, stored: stored.into(), error }),
+        };
+        let operation = Operation { resource: self, cx, id: &id, stored: &stored, wanted, ignored: &[], place };
         let outputs = operation.run().await?;
         Ok((id, outputs))
     }
@@ -49,7 +54,14 @@ impl<C: Client> ResourceType<C> {
     ) -> Result<Value, Failure> {
         let place = cx.bounded(C::place(cx)).await?;
         stored.ensure_is_at(&place)?;
-        let live = cx.bounded(self.handlers.read(cx, id, wanted)).await?.ok_or_else(gone)?;
+        let live = match cx.bounded(self.handlers.read(cx, id, wanted)).await? {
+            Some(live) => live,
+            // It was kept in state in case an unconfirmed call had made it.
+            None if stored.is_being_created() && self.handlers.id_of(wanted).is_some_and(|same| same == id) => {
+                return Ok(self.create(cx, wanted).await?.1);
+            }
+            None => return Err(gone().into()),
+        };
         let operation = Operation { resource: self, cx, id, stored, wanted, ignored, place };
         // A creation that has failed since is reported by `settle`, with the state that lets it be made anew.
         if !(stored.is_being_created() && self.handlers.has_failed(&live)) {
@@ -64,8 +76,20 @@ impl<C: Client> ResourceType<C> {
         for option in self.shape.properties().iter().filter(|property| property.role == Role::Option) {
             state.set(option.name, stored.inputs.at(option.name).clone());
         }
-        self.handlers.delete(cx, id, &state).await
+        afresh_if_in_doubt(|| self.handlers.delete(cx, id, &state)).await
     }
+}
+
+/// A write that is refused when it is sent a second time may have done its work the first. `work` begins by looking at
+/// the object, so starting again settles that.
+async fn afresh_if_in_doubt<T, F: Future<Output = Result<T>>>(work: impl Fn() -> F) -> Result<T> {
+    for _ in 0..FRESH_STARTS {
+        match work().await {
+            Err(error) if error.is_in_doubt => {}
+            result => return result,
+        }
+    }
+    work().await
 }
 
 fn gone() -> Error {
@@ -85,7 +109,7 @@ struct Operation<'a, C> {
 
 impl<C: Client> Operation<'_, C> {
     async fn run(&self) -> Result<Value, Failure> {
-        match self.cx.bounded(self.converge()).await {
+        match self.cx.bounded(afresh_if_in_doubt(|| self.converge())).await {
             Ok(outputs) => Ok(outputs),
             Err(error) => Err(Failure::Partial { id: self.id.to_owned(), stored: self.salvage().await.into(), error }),
         }
@@ -152,7 +176,7 @@ impl<C: Client> Operation<'_, C> {
                 self.cx.warn(format!("{missing}: {warning}")).await;
                 let applied = resource.inputs_in_effect(stored.previous(), &view, &mut Findings::default())?;
                 let notes = StateNotes::new(self.place.clone(), false, Some(applied));
-                return Ok(notes.add_to(resource.outputs(wanted, view)));
+                return Ok(notes.add_to(resource.outputs(wanted, resource.outputs(stored.previous(), view))));
             }
             wait.pause(missing).await?;
         }

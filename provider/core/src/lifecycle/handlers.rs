@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use futures::future::BoxFuture;
 
 use super::Plan;
+use super::making::Claims;
 use crate::shape::Shape;
 use crate::{Client, Context, Draft, Edit, Findings, Replaced, Resource, Result, Review};
 use crate::{Timeouts, Tripwire, Update, Value, Verdict};
@@ -18,6 +19,7 @@ pub struct ResourceType<C> {
     pub tripwire: Option<Tripwire>,
     pub(super) outputs_changed_by: fn(&str) -> &'static [&'static str],
     pub(super) handlers: Box<dyn Handlers<C>>,
+    pub(super) claims: Claims,
 }
 
 impl<C: Client> ResourceType<C> {
@@ -31,6 +33,7 @@ impl<C: Client> ResourceType<C> {
             tripwire: R::TRIPWIRE,
             outputs_changed_by: R::outputs_changed_by,
             handlers: Box::new(Typed::<R>(PhantomData)),
+            claims: Claims::default(),
         }
     }
 }
@@ -56,6 +59,7 @@ pub(super) trait Handlers<C>: Send + Sync {
     fn judge_edit(&self, plan: &Plan, wanted: &Value, findings: &mut Findings);
     fn foresee<'a>(&self, cx: &'a Context<C>, id: &'a str, plan: &'a Plan, wanted: &'a Value) -> Pending<'a, ()>;
     fn id_of(&self, inputs: &Value) -> Option<String>;
+    fn find<'a>(&self, cx: &'a Context<C>, wanted: &'a Value) -> Pending<'a, Option<String>>;
     fn has_failed(&self, state: &Value) -> bool;
     fn declarable(&self, live: &Value) -> Result<Value>;
 }
@@ -137,6 +141,14 @@ impl<R: Resource> Handlers<R::Client> for Typed<R> {
 
     fn id_of(&self, inputs: &Value) -> Option<String> {
         R::id_of(&R::from_value(inputs).ok()?)
+    }
+
+    fn find<'a>(&self, cx: &'a Context<R::Client>, wanted: &'a Value) -> Pending<'a, Option<String>> {
+        Box::pin(async move {
+            let typed = R::from_value(wanted)?;
+            let Some(id) = R::id_of(&typed) else { return R::find(cx, &typed).await };
+            Ok(R::read_with(cx, &id, Draft::root(wanted)).await?.map(|_| id))
+        })
     }
 
     fn has_failed(&self, state: &Value) -> bool {

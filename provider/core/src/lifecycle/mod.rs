@@ -3,6 +3,7 @@
 mod apply;
 mod check;
 mod handlers;
+mod making;
 mod naming;
 mod notes;
 mod plan;

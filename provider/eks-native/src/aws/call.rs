@@ -1,5 +1,6 @@
 //! The one way to call AWS.
 
+use super::attempts::Attempts;
 use super::{AwsError, Context, retry};
 
 /// Sends a request that the SDK has built: `call!(cx, cx.iam().get_role().role_name(name))`.
@@ -26,17 +27,20 @@ where
     F: Future<Output = Result<T, E>>,
     AwsError: From<E>,
 {
-    let mut wait = None;
+    let (attempts, mut wait) = (Attempts::new(cx), None);
     loop {
-        let error = match attempt().await {
+        // The SDK's futures are deep enough to reach the compiler's limit unless they are boxed.
+        let error = match attempts.count(Box::pin(attempt())).await {
             Ok(reply) => return Ok(reply),
-            Err(error) => AwsError::from(error),
+            Err(error) => AwsError::from(error).after(&attempts),
         };
-        let (Some(patience), AwsError::Failed { operation, message, .. }) = (retry::patience_for(&error), &error)
-        else {
+        let patience = retry::patience_for(&error, cx.is_under_way());
+        let (Some(patience), AwsError::Failed { operation, message, .. }) = (patience, &error) else {
             return Err(error);
         };
-        let wait = wait.get_or_insert_with(|| cx.wait_for(patience.awaited));
+        // Each cause has its own limit, so another cause starts another wait.
+        wait.take_if(|(awaited, _)| *awaited != patience.awaited);
+        let (_, wait) = wait.get_or_insert_with(|| (patience.awaited, cx.wait_for(patience.awaited)));
         if wait.elapsed() > patience.limit {
             return Err(error);
         }

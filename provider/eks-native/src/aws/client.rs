@@ -9,6 +9,7 @@ use provider_core::shape::Shape;
 use provider_core::{Client, Draft, Error, Findings, Place, Result, Value};
 use tokio::sync::OnceCell;
 
+use super::attempts::Tally;
 use super::config::{AssumeRoleFields, Config, ConfigFields};
 use super::error::causes;
 use super::new_clusters::NewClusters;
@@ -71,7 +72,9 @@ macro_rules! clients {
 
         impl Aws {
             $(pub fn $name(&self) -> &$sdk::Client {
-                self.clients.$name.get_or_init(|| $sdk::Client::new(&self.sdk))
+                self.clients.$name.get_or_init(|| {
+                    $sdk::Client::from_conf($sdk::config::Builder::from(&self.sdk).interceptor(Tally).build())
+                })
             })*
         }
     };

@@ -16,12 +16,14 @@ use super::{AwsError, ToAws};
 use crate::formats;
 
 const SOURCE: &str = "eks-native";
+/// After this an attempt counts as lost, and the call is sent again.
+const ANSWER_WITHIN: Duration = Duration::from_secs(30);
 
 pub async fn load(config: &Config) -> SdkConfig {
     let timeouts = TimeoutConfig::builder().connect_timeout(Duration::from_secs(10));
     let mut loader = aws_config::defaults(BehaviorVersion::latest())
         .retry_config(RetryConfig::standard().with_max_attempts(config.max_retries.unsigned_abs() + 1))
-        .timeout_config(timeouts.operation_attempt_timeout(Duration::from_mins(1)).build());
+        .timeout_config(timeouts.operation_attempt_timeout(ANSWER_WITHIN).build());
     if let Some(region) = &config.region {
         loader = loader.region(Region::new(region.clone()));
     }

@@ -8,6 +8,8 @@ use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_types::request_id::RequestId;
 use provider_core::{Error, Objection};
 
+use super::attempts::Attempts;
+
 /// The codes with which AWS says that an object does not exist, with a fragment of text where the code is not enough.
 /// Nothing else means "gone": not a bare 404, and not access denied.
 const NOT_FOUND: &[(&str, &str)] = &[
@@ -32,12 +34,38 @@ pub enum AwsError {
         code: String,
         message: String,
         request_id: Option<String>,
+        kind: Failure,
     },
     /// The user cancelled, or the time ran out, between two tries.
     Interrupted(Error),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Failure {
+    /// AWS said no, or the call could not be made.
+    Refused,
+    /// AWS said no to a write, after an attempt at it that may have taken effect.
+    RefusedAgain,
+    /// Throttling, a server error or no answer, each time that the SDK tried.
+    Outage,
+}
+
 impl AwsError {
+    pub(super) fn after(mut self, attempts: &Attempts) -> Self {
+        if let (Self::Failed { kind: kind @ Failure::Refused, .. }, true) = (&mut self, attempts.may_have_written()) {
+            *kind = Failure::RefusedAgain;
+        }
+        self
+    }
+
+    pub fn is_in_doubt(&self) -> bool {
+        matches!(self, Self::Failed { kind: Failure::RefusedAgain, .. })
+    }
+
+    pub fn is_denied(&self) -> bool {
+        ["AccessDenied", "AccessDeniedException", "UnauthorizedOperation"].iter().any(|code| self.is(code, ""))
+    }
+
     /// Whether it has this code, and a message that contains this fragment in any case.
     pub fn is(&self, wanted_code: &str, fragment: &str) -> bool {
         matches!(self, Self::Failed { code, message, .. }
@@ -64,7 +92,21 @@ impl<E: ProvideErrorMetadata + std::error::Error + 'static> From<SdkError<E, Htt
             code: error.code().unwrap_or_default().to_owned(),
             message: error.message().map_or_else(|| format!("{status}{}", causes(&error)), str::to_owned),
             request_id: error.request_id().map(str::to_owned),
+            kind: if is_outage(&error) { Failure::Outage } else { Failure::Refused },
         }
+    }
+}
+
+fn is_outage<E: ProvideErrorMetadata>(error: &SdkError<E, HttpResponse>) -> bool {
+    match error {
+        SdkError::TimeoutError(_) | SdkError::ResponseError(_) => true,
+        // Credentials that cannot be had are a failure to dispatch too, of none of these kinds.
+        SdkError::DispatchFailure(failure) => failure.is_io() || failure.is_timeout() || failure.as_other().is_some(),
+        SdkError::ServiceError(reply) => {
+            matches!(reply.raw().status().as_u16(), 429 | 500 | 502..=504)
+                || matches!(reply.err().code(), Some("Throttling" | "ThrottlingException"))
+        }
+        _ => false,
     }
 }
 
@@ -77,7 +119,7 @@ impl fmt::Display for AwsError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Interrupted(error) => error.fmt(f),
-            Self::Failed { operation, code, message, request_id } => {
+            Self::Failed { operation, code, message, request_id, .. } => {
                 let code = if code.is_empty() { String::new() } else { format!(" with {code}") };
                 let request = request_id.as_ref().map(|id| format!(" (request ID {id})")).unwrap_or_default();
                 write!(f, "{operation} failed{code}: {message}{request}")
@@ -90,7 +132,8 @@ impl std::error::Error for AwsError {}
 
 impl From<AwsError> for Error {
     fn from(error: AwsError) -> Self {
-        Self::new(error.to_string())
+        let plain = Self::new(error.to_string());
+        if error.is_in_doubt() { plain.in_doubt() } else { plain }
     }
 }
 

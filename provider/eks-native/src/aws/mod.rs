@@ -1,6 +1,7 @@
 //! What all resources share in talking to AWS.
 
 mod arn;
+mod attempts;
 mod call;
 mod client;
 mod config;

@@ -1,11 +1,13 @@
-//! The one table of errors that pass by themselves. The SDK retries throttling, server errors and broken connections,
-//! and none of these.
+//! The one table of errors that pass by themselves. The SDK retries throttling, server errors and broken connections
+//! up to `maxRetries` times, and none of these.
 //!
 //! A real mistake often gives the same text as a passing state, so each wait is bounded and ends with AWS's words.
 
 use std::time::Duration;
 
 use super::AwsError;
+use super::attempts::is_read;
+use super::error::Failure;
 
 /// What an error may be waiting for, and for how long.
 #[derive(Clone, Copy)]
@@ -17,12 +19,18 @@ pub struct Patience {
 const IAM: Patience = Patience { awaited: "a change in IAM to spread", limit: Duration::from_mins(2) };
 const TURN: Patience = Patience { awaited: "another operation to end", limit: Duration::MAX };
 const RELEASE: Patience = Patience { awaited: "whatever uses it to let go", limit: Duration::from_mins(15) };
+const RENEWAL: Patience = Patience { awaited: "the credentials to be renewed", limit: Duration::from_secs(5) };
+const OUTAGE: Patience = Patience { awaited: "AWS to answer again", limit: Duration::MAX };
 
 const BAD_PARAMETER: &str = "InvalidParameterException";
 const ANY: &[&str] = &[];
 
 /// The operations, the code, the fragments that the message must all contain, and the patience.
 const TABLE: &[(&[&str], &str, &[&str], Patience)] = &[
+    // Every service, in its own words.
+    (ANY, "ExpiredToken", &[], RENEWAL),
+    (ANY, "ExpiredTokenException", &[], RENEWAL),
+    (ANY, "RequestExpired", &[], RENEWAL),
     // EKS.
     (ANY, "ResourceInUseException", &["in progress"], TURN),
     (&["CreateCluster", "UpdateClusterConfig"], BAD_PARAMETER, &["role", "does not exist"], IAM),
@@ -62,7 +70,6 @@ const TABLE: &[(&[&str], &str, &[&str], Patience)] = &[
     (&["CreateAutoScalingGroup", "PutLifecycleHook"], "ValidationError", &["Unable to publish test message"], IAM),
     (&["DeleteAutoScalingGroup"], "ResourceInUse", &[], RELEASE),
     (&["DeleteAutoScalingGroup"], "ScalingActivityInProgress", &[], TURN),
-    (&["StartInstanceRefresh"], "InstanceRefreshInProgress", &[], TURN),
     // IAM.
     (ANY, "ConcurrentModification", &[], IAM),
     (&["CreateRole", "UpdateAssumeRolePolicy"], "MalformedPolicyDocument", &["Invalid principal in policy"], IAM),
@@ -71,8 +78,12 @@ const TABLE: &[(&[&str], &str, &[&str], Patience)] = &[
     (&["DeleteRole", "DeleteInstanceProfile"], "DeleteConflict", &[], IAM),
 ];
 
-pub fn patience_for(error: &AwsError) -> Option<Patience> {
-    let AwsError::Failed { operation, .. } = error else { return None };
+/// An operation that is under way outlasts any outage of its reads, up to its own time-out.
+pub fn patience_for(error: &AwsError, is_under_way: bool) -> Option<Patience> {
+    let AwsError::Failed { operation, kind, .. } = error else { return None };
+    if *kind == Failure::Outage && is_read(operation) && is_under_way {
+        return Some(OUTAGE);
+    }
     let row = TABLE.iter().find(|(operations, code, fragments, _)| {
         (operations.is_empty() || operations.contains(operation))
             && error.is(code, "")

@@ -71,6 +71,10 @@ impl Resource for KeyPair {
         Ok(wanted.key_name.clone())
     }
 
+    fn id_of(inputs: &Self) -> Option<String> {
+        Some(inputs.key_name.clone())
+    }
+
     async fn read(cx: &Context, name: &str) -> Result<Option<Self>> {
         let reply = call!(cx, cx.ec2().describe_key_pairs().key_names(name).include_public_key(true)).unless_gone()?;
         let Some(pair) = reply.and_then(|reply| reply.key_pairs?.pop()) else { return Ok(None) };

@@ -1,5 +1,6 @@
 //! Resources of Amazon EC2.
 
+pub mod holders;
 pub mod instance_requirements;
 mod key_pair;
 pub mod launch_template;
@@ -8,7 +9,7 @@ mod security_group;
 mod security_group_rule;
 pub mod tags;
 
-use aws_sdk_ec2::types::Filter;
+use aws_sdk_ec2::types::{Filter, Instance};
 pub use key_pair::KeyPair;
 pub use launch_template::LaunchTemplate;
 pub use launch_template::{IMAGE_ID, PRICE};
@@ -17,7 +18,7 @@ use provider_core::{Provider, Result};
 pub use security_group::SecurityGroup;
 pub use security_group_rule::SecurityGroupRule;
 
-use crate::aws::{Aws, Context};
+use crate::aws::{Aws, AwsError, Context, list};
 
 pub fn register(provider: Provider<Aws>) -> Provider<Aws> {
     provider
@@ -36,4 +37,12 @@ async fn arn(cx: &Context, kind: &str, id: &str) -> Result<String> {
 
 pub fn filter(name: &str, value: &str) -> Filter {
     Filter::builder().name(name).values(value).build()
+}
+
+/// The instances that `choice` picks, less those that are terminated or on their way there.
+pub async fn live_instances(cx: &Context, choice: Filter) -> Result<Vec<Instance>, AwsError> {
+    let states = ["pending", "running", "stopping", "stopped"].map(String::from);
+    let alive = Filter::builder().name("instance-state-name").set_values(Some(states.into())).build();
+    let reservations = list!(cx, cx.ec2().describe_instances().filters(choice).filters(alive))?;
+    Ok(reservations.into_iter().flat_map(|reservation| reservation.instances).flatten().collect())
 }

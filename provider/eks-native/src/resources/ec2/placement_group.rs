@@ -3,7 +3,7 @@
 use aws_sdk_ec2::types as sdk;
 use provider_core::{Draft, Format, Resource, Result, Shaped, Timeouts, Update, Verdict};
 
-use super::tags;
+use super::{filter, live_instances, tags};
 use crate::aws::{Aws, Context, FromAws, Outcome, TAG_KEY, TAG_VALUE, Tags, ToAws, call, present};
 
 const NAME: Format = Format::pattern(r"[ -~]+", "a name of ASCII characters").at_most(255);
@@ -78,6 +78,10 @@ impl Resource for PlacementGroup {
         Ok(wanted.name.clone())
     }
 
+    fn id_of(inputs: &Self) -> Option<String> {
+        Some(inputs.name.clone())
+    }
+
     async fn read(cx: &Context, name: &str) -> Result<Option<Self>> {
         let Some(group) = describe(cx, name).await? else { return Ok(None) };
         Ok(Some(Self {
@@ -103,6 +107,10 @@ impl Resource for PlacementGroup {
     }
 
     async fn delete(cx: &Context, name: &str, _: &Self) -> Result<()> {
+        let mut wait = cx.wait_for(format!("the instances in the placement group {name} to go"));
+        while let instances @ [_, ..] = &live_instances(cx, filter("placement-group-name", name)).await?[..] {
+            wait.pause(instances.iter().map(with_owner).collect::<Vec<_>>().join(", ")).await?;
+        }
         call!(cx, cx.ec2().delete_placement_group().group_name(name)).unless_gone()?;
         wait_while(cx, name, sdk::PlacementGroupState::Deleting).await
     }
@@ -112,6 +120,12 @@ async fn describe(cx: &Context, name: &str) -> Result<Option<sdk::PlacementGroup
     let reply = call!(cx, cx.ec2().describe_placement_groups().group_names(name)).unless_gone()?;
     let mut groups = reply.and_then(|reply| reply.placement_groups).into_iter().flatten();
     Ok(groups.find(|group| group.state != Some(sdk::PlacementGroupState::Deleted)))
+}
+
+fn with_owner(instance: &sdk::Instance) -> String {
+    let group = tags::pairs(instance.tags()).find(|(key, _)| key == "aws:autoscaling:groupName");
+    let owner = group.map(|(_, name)| format!(" of the Auto Scaling group {name}")).unwrap_or_default();
+    format!("{}{owner}", instance.instance_id().unwrap_or_default())
 }
 
 async fn wait_while(cx: &Context, name: &str, state: sdk::PlacementGroupState) -> Result<()> {

@@ -4,7 +4,7 @@ use aws_sdk_ec2::types as sdk;
 use provider_core::{Format, Resource, Result, Shaped, Timeouts, Update};
 
 use super::security_group_rule::{self as rule, DESCRIPTION};
-use super::{arn, filter, tags};
+use super::{arn, filter, holders, tags};
 use crate::aws::{Aws, Context, Outcome, TAG_KEY, TAG_VALUE, Tags, call, list, present};
 use crate::formats::VPC_ID;
 
@@ -12,9 +12,6 @@ const NAME: Format = Format::read_by(|name| match DESCRIPTION.read(name)? {
     name if name.to_lowercase().starts_with("sg-") => Err("a name that does not begin with sg-".into()),
     name => Ok(name),
 });
-
-/// The tag that the VPC CNI puts on each network interface that it makes for a node.
-const MADE_BY_CNI: &str = "node.k8s.amazonaws.com/instance_id";
 
 /// A security group. It starts with no rules at all, not even for outbound traffic.
 ///
@@ -70,6 +67,12 @@ impl Resource for SecurityGroup {
         }
     }
 
+    async fn find(cx: &Context, wanted: &Self) -> Result<Option<String>> {
+        // In a filter, a star in the name is a wildcard.
+        let found = neighbours(cx, wanted, &[filter("group-name", &wanted.name)]).await?;
+        Ok(found.into_iter().find(|group| group.group_name() == Some(&wanted.name)).and_then(|group| group.group_id))
+    }
+
     async fn read(cx: &Context, id: &str) -> Result<Option<Self>> {
         let found = list!(cx, cx.ec2().describe_security_groups().group_ids(id)).unless_gone()?;
         let Some(group) = found.into_iter().flatten().next() else { return Ok(None) };
@@ -107,74 +110,39 @@ impl Resource for SecurityGroup {
             return Ok(());
         }
         if state.revoke_rules_on_delete {
-            for found in [rule::all_of(cx, id).await?, rules_that_name(cx, id).await?].concat() {
+            for found in [rule::all_of(cx, id).await?, holders::rules_that_name(cx, id).await?].concat() {
                 rule::revoke(cx, &found).await?;
             }
         }
-        // EC2 does not say what holds a group, so it is asked before each try.
         let mut wait = cx.wait_for(format!("whatever uses the security group {id} to let go"));
-        loop {
-            let mut holders = interfaces_that_stay(cx, id).await?;
-            holders.extend(rules_that_name(cx, id).await?.iter().map(|rule| {
-                let (rule, group) = (rule.security_group_rule_id(), rule.group_id());
-                let (rule, group) = (rule.unwrap_or_default(), group.unwrap_or_default());
-                format!("the rule {rule} of {group} (revokeRulesOnDelete would revoke it)")
-            }));
-            if holders.is_empty() {
-                break;
-            }
-            wait.pause(holders.join(", ")).await?;
+        while let holders @ [_, ..] = &holders::of_group(cx, id).await?[..] {
+            let has_rules = holders.iter().any(|holder| holder.starts_with("the rule"));
+            let advice = if has_rules { " (revokeRulesOnDelete would revoke the rules)" } else { "" };
+            wait.pause(format!("{}{advice}", holders.join(", "))).await?;
         }
         call!(cx, cx.ec2().delete_security_group().group_id(id)).unless_gone()?;
         Ok(())
     }
 }
 
-/// The ID of the group that has the wanted name. EC2's filter on names minds their case, and its uniqueness does not.
-async fn namesake(cx: &Context, wanted: &SecurityGroup) -> Result<String> {
+/// The groups in the VPC that `wanted` is for, of those that `filters` choose.
+async fn neighbours(cx: &Context, wanted: &SecurityGroup, filters: &[sdk::Filter]) -> Result<Vec<sdk::SecurityGroup>> {
     let vpc = match &wanted.vpc_id {
-        Some(vpc) => vpc.clone(),
+        Some(vpc) => Some(vpc.clone()),
         None => {
             let defaults = list!(cx, cx.ec2().describe_vpcs().filters(filter("is-default", "true")))?;
-            present(defaults.into_iter().find_map(|vpc| vpc.vpc_id), "the default VPC")?
+            defaults.into_iter().find_map(|vpc| vpc.vpc_id)
         }
     };
-    let groups = list!(cx, cx.ec2().describe_security_groups().filters(filter("vpc-id", &vpc)))?;
+    let Some(vpc) = vpc else { return Ok(Vec::new()) };
+    let request = cx.ec2().describe_security_groups().set_filters(Some(filters.to_vec()));
+    Ok(list!(cx, request.filters(filter("vpc-id", &vpc)))?)
+}
+
+/// The ID of the group that has the wanted name. EC2's filter on names minds their case, and its uniqueness does not.
+async fn namesake(cx: &Context, wanted: &SecurityGroup) -> Result<String> {
     let has_name =
         |group: &sdk::SecurityGroup| group.group_name().is_some_and(|n| n.eq_ignore_ascii_case(&wanted.name));
-    present(groups.into_iter().find(has_name).and_then(|group| group.group_id), "the group that it says has this name")
-}
-
-/// The rules of other groups that have this one as their peer.
-async fn rules_that_name(cx: &Context, id: &str) -> Result<Vec<sdk::SecurityGroupRule>> {
-    let mut groups = std::collections::BTreeSet::new();
-    for direction in ["ip-permission.group-id", "egress.ip-permission.group-id"] {
-        let found = list!(cx, cx.ec2().describe_security_groups().filters(filter(direction, id)))?;
-        groups.extend(found.into_iter().filter_map(|group| group.group_id).filter(|other| other != id));
-    }
-    let mut rules = Vec::new();
-    for group in groups {
-        rules.extend(rule::all_of(cx, &group).await?);
-    }
-    rules.retain(|rule| rule.referenced_group_info().and_then(|peer| peer.group_id()) == Some(id));
-    Ok(rules)
-}
-
-/// Describes the network interfaces in the group, after deleting those that the VPC CNI left behind when their node
-/// went. Nothing else ever deletes them.
-async fn interfaces_that_stay(cx: &Context, id: &str) -> Result<Vec<String>> {
-    let mut staying = Vec::new();
-    for interface in list!(cx, cx.ec2().describe_network_interfaces().filters(filter("group-id", id)))? {
-        let name = interface.network_interface_id().unwrap_or_default();
-        let is_detached = interface.status == Some(sdk::NetworkInterfaceStatus::Available);
-        if is_detached && interface.tag_set().iter().any(|tag| tag.key() == Some(MADE_BY_CNI)) {
-            let request = cx.ec2().delete_network_interface().network_interface_id(name);
-            call!(cx, request).unless("InvalidNetworkInterfaceID.NotFound", "")?;
-        } else {
-            let user = interface.attachment().and_then(|attachment| attachment.instance_id());
-            let user = user.or(interface.description()).filter(|text| !text.is_empty()).unwrap_or("no description");
-            staying.push(format!("the network interface {name} ({user})"));
-        }
-    }
-    Ok(staying)
+    let found = neighbours(cx, wanted, &[]).await?.into_iter().find(has_name);
+    present(found.and_then(|group| group.group_id), "the group that it says has this name")
 }

@@ -75,12 +75,16 @@ impl Resource for FargateProfile {
             .set_selectors(wanted.selectors.to_aws())
             .set_subnets(wanted.subnet_ids.to_aws())
             .set_tags(wanted.tags.to_aws());
-        let (id, _turn) = (format!("{cluster}:{name}"), turn(cx, cluster).await?);
+        let (id, _turn) = (wanted.id(), turn(cx, cluster).await?);
         let created = call!(cx, request).unless("ResourceInUseException", "already exists")?;
         created.ok_or_else(|| cx.collision(&format!("the Fargate profile {name}"), &id))?;
         // This only holds the turn. A failure here must not lose the ID, and `settle` will meet it again.
         let _ = cx.bounded(Self::settle(cx, &id)).await;
         Ok(id)
+    }
+
+    fn id_of(inputs: &Self) -> Option<String> {
+        Some(inputs.id())
     }
 
     async fn read(cx: &Context, id: &str) -> Result<Option<Self>> {
@@ -117,6 +121,12 @@ impl Resource for FargateProfile {
 
     fn has_failed(&self) -> bool {
         self.status == "CREATE_FAILED"
+    }
+}
+
+impl FargateProfile {
+    fn id(&self) -> String {
+        format!("{}:{}", self.cluster_name, self.fargate_profile_name)
     }
 }
 

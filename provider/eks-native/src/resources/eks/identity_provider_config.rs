@@ -83,7 +83,7 @@ impl Resource for IdentityProviderConfig {
 
     async fn create(cx: &Context, wanted: &Self) -> Result<String> {
         let (cluster, name) = (&wanted.cluster_name, &wanted.oidc.identity_provider_config_name);
-        let (id, _turn) = (format!("{cluster}:{name}"), control_plane_turn(cx, cluster).await?);
+        let (id, _turn) = (wanted.id(), control_plane_turn(cx, cluster).await?);
         if describe(cx, &id).await?.is_some() {
             return Err(cx.collision(&format!("the identity provider configuration {name}"), &id));
         }
@@ -101,6 +101,10 @@ impl Resource for IdentityProviderConfig {
             cx.warn(error.to_string()).await;
         }
         Ok(id)
+    }
+
+    fn id_of(inputs: &Self) -> Option<String> {
+        Some(inputs.id())
     }
 
     async fn read(cx: &Context, id: &str) -> Result<Option<Self>> {
@@ -134,6 +138,12 @@ impl Resource for IdentityProviderConfig {
             }
         }
         status::gone(cx, &format!("the identity provider {id}"), || status(cx, id)).await
+    }
+}
+
+impl IdentityProviderConfig {
+    fn id(&self) -> String {
+        format!("{}:{}", self.cluster_name, self.oidc.identity_provider_config_name)
     }
 }
 

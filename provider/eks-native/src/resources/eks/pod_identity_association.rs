@@ -80,6 +80,11 @@ impl Resource for PodIdentityAssociation {
         Ok(format!("{},{id}", wanted.cluster_name))
     }
 
+    async fn find(cx: &Context, wanted: &Self) -> Result<Option<String>> {
+        let found = of_service_account(cx, wanted).await?.filter(|found| found.owner_arn.is_none());
+        Ok(found.and_then(|found| found.association_id).map(|id| format!("{},{id}", wanted.cluster_name)))
+    }
+
     async fn read(cx: &Context, id: &str) -> Result<Option<Self>> {
         let (cluster, key) = id::split::<Self>(id, ',')?;
         let request = cx.eks().describe_pod_identity_association().cluster_name(cluster).association_id(key);
@@ -143,11 +148,21 @@ impl PodIdentityAssociation {
     }
 }
 
+async fn of_service_account(
+    cx: &Context,
+    wanted: &PodIdentityAssociation,
+) -> Result<Option<aws_sdk_eks::types::PodIdentityAssociationSummary>> {
+    let request = (cx.eks().list_pod_identity_associations())
+        .cluster_name(&wanted.cluster_name)
+        .namespace(&wanted.namespace)
+        .service_account(&wanted.service_account);
+    Ok(list!(cx, request).unless_gone()?.and_then(|mut found| found.pop()))
+}
+
 /// What to say of the association that the service account already has.
 async fn collision(cx: &Context, wanted: &PodIdentityAssociation) -> Result<Error> {
     let PodIdentityAssociation { cluster_name: cluster, namespace, service_account: account, .. } = wanted;
-    let request = cx.eks().list_pod_identity_associations().cluster_name(cluster).namespace(namespace);
-    let found = present(list!(cx, request.service_account(account))?.pop(), "the association that is in the way")?;
+    let found = present(of_service_account(cx, wanted).await?, "the association that is in the way")?;
     let what = format!("a Pod Identity association for {namespace}/{account}");
     Ok(match &found.owner_arn {
         Some(owner) => Error::new(format!("{what} already exists, and belongs to {owner}"))

@@ -49,13 +49,14 @@ where
     loop {
         let status = look().await?.ok_or_else(|| Error::new(format!("{what} has been deleted")).advise(REFRESH))?;
         match status.name.as_str() {
-            "CREATING" | "UPDATING" | "PENDING" => wait.pause(status.to_string()).await?,
+            "ACTIVE" | "DEGRADED" | "UPDATE_FAILED" => return Ok(status),
             "FAILED" | "CREATE_FAILED" => {
                 let advice = "Remove the cause. If it was never ready, the next `pulumi up` makes it anew";
                 return Err(Error::new(format!("{what} is {status}")).advise(advice));
             }
             "DELETING" | "DELETE_FAILED" => return Err(Error::new(format!("{what} is {status}")).advise(REFRESH)),
-            _ => return Ok(status),
+            // A status that is newer than this code is no proof of readiness.
+            _ => wait.pause(status.to_string()).await?,
         }
     }
 }

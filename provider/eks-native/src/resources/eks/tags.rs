@@ -38,7 +38,7 @@ pub fn to_pass_on(live: &Tags, target: &Tags, finishing: bool) -> TagChanges {
 /// Passing tags on takes permissions outside EKS. Without them the object itself is fine, so that only warns.
 pub async fn forgive_denial(cx: &Context, what: &str, result: Result<(), AwsError>) -> Result<()> {
     match result {
-        Err(error) if error.is("AccessDenied", "") || error.is("UnauthorizedOperation", "") => {
+        Err(error) if error.is_denied() => {
             cx.warn(format!("tags: they were not passed on to {what}: {error}")).await;
             Ok(())
         }

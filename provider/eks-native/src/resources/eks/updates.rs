@@ -53,7 +53,13 @@ impl<'a> Subject<'a> {
     /// Waits out any update that is running, whoever started it, so that the next is planned from its result.
     pub async fn await_quiet(self, cx: &Context) -> Result<()> {
         let ids = list!(cx, about!(self, cx.eks().list_updates()))?;
-        let waits = stream::iter(ids).map(|id| async move { self.ended(cx, self.describe(cx, &id).await?).await });
+        let waits = stream::iter(ids).map(|id| async move {
+            // An old update that ended in a status unknown here must not hold up every later one.
+            match self.describe(cx, &id).await? {
+                update if update.status == Some(UpdateStatus::InProgress) => self.ended(cx, update).await,
+                update => Ok(update),
+            }
+        });
         waits.buffer_unordered(CONCURRENT_LOOKS).try_for_each(|_| async { Ok(()) }).await
     }
 

@@ -51,6 +51,10 @@ impl Resource for InstanceProfile {
         Ok(wanted.name.clone())
     }
 
+    fn id_of(inputs: &Self) -> Option<String> {
+        Some(inputs.name.clone())
+    }
+
     async fn read(cx: &Context, name: &str) -> Result<Option<Self>> {
         let reply = call!(cx, cx.iam().get_instance_profile().instance_profile_name(name)).unless_gone()?;
         let Some(reply) = reply else { return Ok(None) };
@@ -76,7 +80,7 @@ impl Resource for InstanceProfile {
             if let Some(role) = role
                 && let Err(error) = call!(cx, add(role))
             {
-                if let Some(old) = &update.live.role {
+                if let Some(old) = update.live.role.as_ref().filter(|_| !error.is_in_doubt()) {
                     call!(cx, add(old))?;
                 }
                 return Err(error.into());

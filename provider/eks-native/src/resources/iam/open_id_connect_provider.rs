@@ -83,11 +83,13 @@ impl Resource for OpenIdConnectProvider {
             .set_identity_center_instance_arn(wanted.identity_center_instance_arn.clone())
             .set_tags(tags::to_aws(&wanted.tags));
         let Some(reply) = call!(cx, request).unless("EntityAlreadyExists", "")? else {
-            let caller = Aws::caller(cx).await?;
-            let arn = format!("arn:{}:iam::{}:oidc-provider/{url}", caller.partition, caller.account);
-            return Err(cx.collision(&format!("an OpenID Connect provider for {url}"), &arn));
+            return Err(cx.collision(&format!("an OpenID Connect provider for {url}"), &arn_of(cx, url).await?));
         };
         present(reply.open_id_connect_provider_arn, "the provider's ARN")
+    }
+
+    async fn find(cx: &Context, wanted: &Self) -> Result<Option<String>> {
+        Ok(Self::read(cx, &arn_of(cx, &wanted.url).await?).await?.map(|found| found.arn))
     }
 
     async fn read(cx: &Context, arn: &str) -> Result<Option<Self>> {
@@ -145,6 +147,11 @@ impl Resource for OpenIdConnectProvider {
         call!(cx, cx.iam().delete_open_id_connect_provider().open_id_connect_provider_arn(arn)).unless_gone()?;
         Ok(())
     }
+}
+
+async fn arn_of(cx: &Context, url: &str) -> Result<String> {
+    let caller = Aws::caller(cx).await?;
+    Ok(format!("arn:{}:iam::{}:oidc-provider/{url}", caller.partition, caller.account))
 }
 
 #[cfg(test)]

@@ -109,6 +109,10 @@ impl Resource for Role {
         Ok(wanted.name.clone())
     }
 
+    fn id_of(inputs: &Self) -> Option<String> {
+        Some(inputs.name.clone())
+    }
+
     async fn read(cx: &Context, name: &str) -> Result<Option<Self>> {
         let Some(reply) = call!(cx, cx.iam().get_role().role_name(name)).unless_gone()? else { return Ok(None) };
         let role = present(reply.role, "the role")?;

@@ -23,7 +23,7 @@ impl Resource for RolePolicyAttachment {
 
     async fn create(cx: &Context, wanted: &Self) -> Result<String> {
         let Self { role, policy_arn } = wanted;
-        let id = format!("{role}/{policy_arn}");
+        let id = wanted.id();
         // IAM would accept a twin, and deleting either would then take the policy from both.
         let _turn = cx.turns.take(cx, format!("attachments of {}", id.to_lowercase())).await?;
         if Self::read(cx, &id).await?.is_some() {
@@ -31,6 +31,10 @@ impl Resource for RolePolicyAttachment {
         }
         call!(cx, cx.iam().attach_role_policy().role_name(role).policy_arn(policy_arn))?;
         Ok(id)
+    }
+
+    fn id_of(inputs: &Self) -> Option<String> {
+        Some(inputs.id())
     }
 
     async fn read(cx: &Context, id: &str) -> Result<Option<Self>> {
@@ -49,6 +53,12 @@ impl Resource for RolePolicyAttachment {
         let (role, arn) = parts(id)?;
         call!(cx, cx.iam().detach_role_policy().role_name(role).policy_arn(arn)).unless_gone()?;
         Ok(())
+    }
+}
+
+impl RolePolicyAttachment {
+    fn id(&self) -> String {
+        format!("{}/{}", self.role, self.policy_arn)
     }
 }
 

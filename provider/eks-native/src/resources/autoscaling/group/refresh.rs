@@ -3,6 +3,7 @@
 //! A new template goes to Auto Scaling as the aim of a refresh, and the group takes it on only when that succeeds.
 //! After a failure AWS therefore still reports the old one, and any later `up` sees the work that is left.
 
+use aws_sdk_autoscaling::operation::start_instance_refresh::builders::StartInstanceRefreshFluentBuilder;
 use aws_sdk_autoscaling::types as sdk;
 use aws_sdk_autoscaling::types::InstanceRefreshStatus as Status;
 use provider_core::{Error, Result, Update};
@@ -39,7 +40,12 @@ impl Refresh {
                 let request = cx.autoscaling().cancel_instance_refresh().auto_scaling_group_name(name);
                 call!(cx, request).unless("ActiveInstanceRefreshNotFound", "")?;
             }
-            last = Some(follow(cx, name, running.instance_refresh_id().unwrap_or_default()).await?);
+            let is_same = finishing && aim.is_some() && !is_stale && !is_triggered;
+            let ended = follow(cx, name, running.instance_refresh_id().unwrap_or_default()).await?;
+            if is_same && ended.status == Some(Status::Successful) {
+                return Ok(None);
+            }
+            last = Some(ended);
         }
         let is_unfinished = finishing && last.is_some_and(|refresh| refresh.status != Some(Status::Successful));
         if !wanted.instance_refresh.enabled || !(is_asked || is_unfinished) {
@@ -59,7 +65,7 @@ impl Refresh {
             .set_strategy(update.wanted.instance_refresh.strategy.to_aws())
             .desired_configuration(mapping::source(update))
             .set_preferences(self.preferences(update.wanted));
-        let id = present(call!(cx, request)?.instance_refresh_id, "the refresh's ID")?;
+        let id = start(cx, name, request).await?;
         let ended = follow(cx, name, &id).await?;
         if ended.status != Some(Status::Successful) {
             let message = format!("the instance refresh {id} did not replace the instances: {}", progress(&ended));
@@ -80,6 +86,22 @@ impl Refresh {
             preferences.max_healthy_percentage.get_or_insert(LAUNCH_FIRST.1);
         }
         Some(preferences)
+    }
+}
+
+/// Gives the refresh's ID. The call has no token, so the refresh that is in its way may be that of its own first attempt.
+async fn start(cx: &Context, name: &str, request: StartInstanceRefreshFluentBuilder) -> Result<String> {
+    let mut wait = cx.wait_for(format!("another refresh of {name} to end"));
+    loop {
+        let error = match call!(cx, request.clone()) {
+            Err(error) if error.is("InstanceRefreshInProgress", "") => error,
+            started => return present(started?.instance_refresh_id, "the refresh's ID"),
+        };
+        let running = present(latest(cx, name).await?, "the refresh that is in progress")?;
+        if error.is_in_doubt() && running.desired_configuration == *request.get_desired_configuration() {
+            return present(running.instance_refresh_id, "the refresh's ID");
+        }
+        wait.pause(progress(&running)).await?;
     }
 }
 

@@ -33,12 +33,16 @@ impl Resource for LaunchTemplate {
             .launch_template_data(never_empty(data))
             .set_tag_specifications(tags::at_creation(sdk::ResourceType::LaunchTemplate, &wanted.tags));
         let Some(reply) = call!(cx, request).unless("InvalidLaunchTemplateName.AlreadyExistsException", "")? else {
-            let namesakes = list!(cx, cx.ec2().describe_launch_templates().launch_template_names(&wanted.name))?;
-            let id = namesakes.into_iter().find_map(|template| template.launch_template_id);
+            let id = Self::find(cx, wanted).await?;
             return Err(cx.collision(&format!("the launch template {}", wanted.name), &present(id, "its ID")?));
         };
         show(cx, reply.warning).await;
         present(reply.launch_template.and_then(|template| template.launch_template_id), "the template's ID")
+    }
+
+    async fn find(cx: &Context, wanted: &Self) -> Result<Option<String>> {
+        let found = list!(cx, cx.ec2().describe_launch_templates().launch_template_names(&wanted.name));
+        Ok(found.unless_gone()?.into_iter().flatten().find_map(|template| template.launch_template_id))
     }
 
     async fn read(cx: &Context, id: &str) -> Result<Option<Self>> {

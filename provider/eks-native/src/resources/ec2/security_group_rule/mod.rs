@@ -8,9 +8,10 @@ pub use shape::{DESCRIPTION, SecurityGroupRule};
 use shape::{PROTOCOL, has_ports};
 
 use super::{arn, filter, tags};
-use crate::aws::{Aws, Context, Outcome, call, list, present};
+use crate::aws::{Aws, AwsError, Context, Outcome, call, list, present};
 
 const DUPLICATE: &str = "InvalidPermission.Duplicate";
+const TWIN: &str = "the rule that it says this one repeats";
 
 impl Resource for SecurityGroupRule {
     type Client = Aws;
@@ -34,9 +35,13 @@ impl Resource for SecurityGroupRule {
             Some(rules) => present(rules.and_then(|mut rules| rules.pop()?.security_group_rule_id), "the rule's ID"),
             None => {
                 let what = format!("a rule of {} for this traffic and peer", wanted.security_group_id);
-                Err(cx.collision(&what, &twin(cx, wanted, &request(wanted, wanted)).await?))
+                Err(cx.collision(&what, &present(Self::find(cx, wanted).await?, TWIN)?))
             }
         }
+    }
+
+    async fn find(cx: &Context, wanted: &Self) -> Result<Option<String>> {
+        twin(cx, wanted, &request(wanted, wanted)).await
     }
 
     async fn read(cx: &Context, id: &str) -> Result<Option<Self>> {
@@ -55,7 +60,7 @@ impl Resource for SecurityGroupRule {
             let request = (cx.ec2().modify_security_group_rules().group_id(&live.security_group_id))
                 .security_group_rules(change.security_group_rule(rule.clone()).build());
             if call!(cx, request).unless(DUPLICATE, "")?.is_none() {
-                let twin = twin(cx, live, &rule).await?;
+                let twin = present(twin(cx, live, &rule).await?, TWIN)?;
                 let message =
                     format!("{} has the rule {twin} for this traffic and peer already", live.security_group_id);
                 return Err(Error::new(message).advise("Keep one of the two"));
@@ -93,8 +98,8 @@ async fn describe(cx: &Context, id: &str) -> Result<Option<sdk::SecurityGroupRul
     Ok(found.into_iter().flatten().next())
 }
 
-pub async fn all_of(cx: &Context, group: &str) -> Result<Vec<sdk::SecurityGroupRule>> {
-    Ok(list!(cx, cx.ec2().describe_security_group_rules().filters(filter("group-id", group)))?)
+pub async fn all_of(cx: &Context, group: &str) -> Result<Vec<sdk::SecurityGroupRule>, AwsError> {
+    list!(cx, cx.ec2().describe_security_group_rules().filters(filter("group-id", group)))
 }
 
 pub async fn revoke(cx: &Context, rule: &sdk::SecurityGroupRule) -> Result<()> {
@@ -109,14 +114,14 @@ pub async fn revoke(cx: &Context, rule: &sdk::SecurityGroupRule) -> Result<()> {
 }
 
 /// The ID of the rule that stands in the way of `asked`, in the group and the direction of `rule`.
-async fn twin(cx: &Context, rule: &SecurityGroupRule, asked: &sdk::SecurityGroupRuleRequest) -> Result<String> {
+async fn twin(cx: &Context, rule: &SecurityGroupRule, asked: &sdk::SecurityGroupRuleRequest) -> Result<Option<String>> {
     let is_twin = |other: &SecurityGroupRule| {
         let mut theirs = request(other, other);
         theirs.description.clone_from(&asked.description);
         other.r#type == rule.r#type && theirs == *asked
     };
     let found = all_of(cx, &rule.security_group_id).await?.into_iter().map(from_aws).find(is_twin);
-    present(found.map(|twin| twin.security_group_rule_id), "the rule that it says this one repeats")
+    Ok(found.map(|twin| twin.security_group_rule_id))
 }
 
 fn from_aws(found: sdk::SecurityGroupRule) -> SecurityGroupRule {

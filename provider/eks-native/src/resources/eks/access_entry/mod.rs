@@ -21,7 +21,7 @@ impl Resource for AccessEntry {
 
     async fn create(cx: &Context, wanted: &Self) -> Result<String> {
         let (cluster, principal) = (&wanted.cluster_name, &wanted.principal_arn);
-        let id = format!("{cluster}:{principal}");
+        let id = wanted.id();
         let is_creators = wanted.r#type == STANDARD && creator::claim(cx, cluster, principal, "entry").await?;
         match call!(cx, create_request(cx, wanted)).unless("ResourceInUseException", "already in use") {
             Ok(Some(_)) => {}
@@ -35,12 +35,13 @@ impl Resource for AccessEntry {
                 .await;
             }
             Ok(None) => return Err(cx.collision(&format!("an access entry for {principal}"), &id)),
-            Err(error) if error.is("InvalidRequestException", "authentication mode") => {
-                return Err(error.advise("Set the cluster's accessConfig.authenticationMode to API_AND_CONFIG_MAP"));
-            }
             Err(error) => return Err(error.into()),
         }
         Ok(id)
+    }
+
+    fn id_of(inputs: &Self) -> Option<String> {
+        Some(inputs.id())
     }
 
     async fn read(cx: &Context, id: &str) -> Result<Option<Self>> {
@@ -115,6 +116,10 @@ impl Resource for AccessEntry {
 }
 
 impl AccessEntry {
+    fn id(&self) -> String {
+        format!("{}:{}", self.cluster_name, self.principal_arn)
+    }
+
     /// The user name, unless it is EKS's own, which EKS may refuse to take back.
     fn chosen_user_name(&self) -> Option<String> {
         let is_generated =
@@ -142,5 +147,10 @@ fn create_request(cx: &Context, entry: &AccessEntry) -> CreateAccessEntryFluentB
 
 async fn describe(cx: &Context, cluster: &str, principal: &str) -> Result<Option<sdk::AccessEntry>> {
     let request = cx.eks().describe_access_entry().cluster_name(cluster).principal_arn(principal);
-    call!(cx, request).unless_gone()?.map(|reply| present(reply.access_entry, "the access entry")).transpose()
+    match call!(cx, request).unless_gone() {
+        Err(error) if error.is("InvalidRequestException", "authentication mode") => {
+            Err(error.advise("Set the cluster's accessConfig.authenticationMode to API_AND_CONFIG_MAP"))
+        }
+        reply => reply?.map(|reply| present(reply.access_entry, "the access entry")).transpose(),
+    }
 }

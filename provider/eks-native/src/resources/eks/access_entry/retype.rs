@@ -52,10 +52,17 @@ pub async fn retype(cx: &Context, live: &AccessEntry, wanted: &AccessEntry) -> R
     }
 
     let swap = async {
-        call!(cx, cx.eks().delete_access_entry().cluster_name(cluster).principal_arn(principal)).unless_gone()?;
+        // Either call may have taken effect though it failed.
+        let deleted = call!(cx, cx.eks().delete_access_entry().cluster_name(cluster).principal_arn(principal));
+        if let Err(error) = deleted.unless_gone()
+            && describe(cx, cluster, principal).await?.is_some()
+        {
+            return Err(error.into());
+        }
         let Err(refusal) = call!(cx, create(wanted)) else { return Ok(()) };
         Err(match call!(cx, create(live)) {
             Ok(_) => refusal.advise("The entry was put back as it was"),
+            Err(error) if error.is("ResourceInUseException", "already in use") => refusal.into(),
             Err(error) => refusal.advise(format!(
                 "The old entry could not be put back ({error}), so it is gone, with its policies [{policies}]. Run \
                  `pulumi refresh`, and `pulumi up` will create anew what the program declares"

@@ -1,9 +1,11 @@
 //! Whether a cluster has anywhere to run an add-on's pods.
 
-use aws_sdk_ec2::types::Filter;
+use aws_sdk_ec2::types::Instance;
+use aws_sdk_ec2::types::InstanceStateName::{Pending, Running};
 use aws_sdk_eks::types as sdk;
 
 use crate::aws::{AwsError, Context, Outcome, call, list};
+use crate::resources::ec2;
 
 /// It answers yes only for compute that it has seen, since a wrong yes means a long wait that ends in failure.
 pub async fn exists(cx: &Context, cluster: &str, namespace: &str) -> Result<bool, AwsError> {
@@ -14,11 +16,11 @@ pub async fn exists(cx: &Context, cluster: &str, namespace: &str) -> Result<bool
 
 /// Nodes carry the cluster's tag, whoever launched them. Without leave to look for it, managed groups must do.
 async fn has_instances(cx: &Context, cluster: &str) -> Result<bool, AwsError> {
-    let request = (cx.ec2().describe_instances())
-        .filters(Filter::builder().name("tag-key").values(format!("kubernetes.io/cluster/{cluster}")).build())
-        .filters(Filter::builder().name("instance-state-name").values("pending").values("running").build());
-    match list!(cx, request).unless("UnauthorizedOperation", "")? {
-        Some(reservations) => Ok(!reservations.is_empty()),
+    let tagged = ec2::filter("tag-key", &format!("kubernetes.io/cluster/{cluster}"));
+    let is_running =
+        |instance: &Instance| matches!(instance.state().and_then(|state| state.name()), Some(Pending | Running));
+    match ec2::live_instances(cx, tagged).await.unless("UnauthorizedOperation", "")? {
+        Some(instances) => Ok(instances.iter().any(is_running)),
         None => Ok(!list!(cx, cx.eks().list_nodegroups().cluster_name(cluster))?.is_empty()),
     }
 }

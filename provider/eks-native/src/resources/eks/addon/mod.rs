@@ -42,9 +42,13 @@ impl Resource for Addon {
             .set_resolve_conflicts(wanted.resolve_conflicts_on_create.to_aws())
             .set_tags(wanted.tags.to_aws());
         let created = call!(cx, request).unless("ResourceInUseException", "Addon already exists").map_err(explain)?;
-        let id = format!("{cluster}:{name}");
+        let id = wanted.id();
         created.ok_or_else(|| cx.collision(&format!("the add-on {name}"), &id))?;
         Ok(id)
+    }
+
+    fn id_of(inputs: &Self) -> Option<String> {
+        Some(inputs.id())
     }
 
     async fn read(cx: &Context, id: &str) -> Result<Option<Self>> {
@@ -140,6 +144,12 @@ impl Resource for Addon {
         } else {
             &["status", "modifiedAt"]
         }
+    }
+}
+
+impl Addon {
+    fn id(&self) -> String {
+        format!("{}:{}", self.cluster_name, self.addon_name)
     }
 }
 

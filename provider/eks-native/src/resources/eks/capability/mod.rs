@@ -30,12 +30,16 @@ impl Resource for Capability {
             .set_configuration(wanted.configuration.to_aws())
             .set_tags(wanted.tags.to_aws());
         match call!(cx, request) {
-            Ok(_) => Ok(format!("{},{}", wanted.cluster_name, wanted.capability_name)),
+            Ok(_) => Ok(wanted.id()),
             Err(error) if error.is("ResourceInUseException", "") => {
                 Err(collision(cx, wanted).await?.unwrap_or(error.into()))
             }
             Err(error) => Err(error.into()),
         }
+    }
+
+    fn id_of(inputs: &Self) -> Option<String> {
+        Some(inputs.id())
     }
 
     async fn read(cx: &Context, id: &str) -> Result<Option<Self>> {
@@ -106,6 +110,12 @@ impl Resource for Capability {
 
     fn has_failed(&self) -> bool {
         self.status == "CREATE_FAILED"
+    }
+}
+
+impl Capability {
+    fn id(&self) -> String {
+        format!("{},{}", self.cluster_name, self.capability_name)
     }
 }
 

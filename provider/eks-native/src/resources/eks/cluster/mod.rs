@@ -5,6 +5,7 @@ mod mapping;
 mod rules;
 pub mod shape;
 mod steps;
+mod teardown;
 
 use std::time::Duration;
 
@@ -60,6 +61,10 @@ impl Resource for Cluster {
         Ok(name.clone())
     }
 
+    fn id_of(inputs: &Self) -> Option<String> {
+        Some(inputs.name.clone())
+    }
+
     async fn read(cx: &Context, name: &str) -> Result<Option<Self>> {
         match describe(cx, name).await? {
             Some(found) if found.outpost_config.is_some() || found.connector_config.is_some() => {
@@ -95,18 +100,22 @@ impl Resource for Cluster {
         Ok(())
     }
 
-    async fn delete(cx: &Context, name: &str, _: &Self) -> Result<()> {
-        let Some(found) = describe(cx, name).await? else { return Ok(()) };
-        if found.status != Some(sdk::ClusterStatus::Deleting) {
-            call!(cx, cx.eks().delete_cluster().name(name)).unless_gone().map_err(|error| {
-                if found.deletion_protection == Some(true) {
-                    error.advise("To delete it, first set deletionProtection to false and run `pulumi up`")
-                } else {
-                    error.into()
-                }
-            })?;
+    async fn delete(cx: &Context, name: &str, state: &Self) -> Result<()> {
+        let Some(found) = describe(cx, name).await?.map(|found| mapping::from_aws(cx, found)) else {
+            return teardown::clear_leftovers(cx, name, &state.vpc_config).await;
+        };
+        if found.status != "DELETING"
+            && let Err(error) = call!(cx, cx.eks().delete_cluster().name(name)).unless_gone()
+        {
+            if found.deletion_protection == Some(true) {
+                return Err(error.advise("To delete it, first set deletionProtection to false and run `pulumi up`"));
+            }
+            let blockers = teardown::blockers(cx, name).await.unwrap_or_default().join(", ");
+            let advice = format!("It still has {blockers}. What this run does not delete must be deleted first");
+            return Err(if blockers.is_empty() { error.into() } else { error.advise(advice) });
         }
-        status::gone(cx, &format!("the cluster {name}"), || status(cx, name)).await
+        status::gone(cx, &format!("the cluster {name}"), || status(cx, name)).await?;
+        teardown::clear_leftovers(cx, name, &found.vpc_config).await
     }
 
     async fn foresee(cx: &Context, _: &str, edit: Edit<'_, Self>) {

@@ -6,7 +6,6 @@ mod rules;
 pub mod shape;
 
 use aws_sdk_autoscaling::types::Tag;
-use aws_sdk_ec2::types::Filter;
 use aws_sdk_eks::types as sdk;
 use provider_core::{Edit, Error, Resource, Result, Review, Rule, Timeouts, Update, Verdict};
 pub use shape::NodeGroup;
@@ -16,9 +15,6 @@ use super::updates::Subject;
 use super::{id, tags};
 use crate::aws::{self, Aws, AwsError, Context, Outcome, TagChanges, call, idempotency_token};
 use crate::resources::ec2;
-
-/// The states of an instance that is worth tagging.
-const ALIVE: [&str; 4] = ["pending", "running", "stopping", "stopped"];
 
 impl Resource for NodeGroup {
     type Client = Aws;
@@ -80,12 +76,17 @@ impl Resource for NodeGroup {
         Ok(())
     }
 
+    /// EKS gives up if it cannot delete the security group that it made for remote access.
     async fn delete(cx: &Context, id: &str, _: &Self) -> Result<()> {
-        let (cluster, name) = id::split::<Self>(id, ':')?;
-        if status(cx, id).await?.is_some_and(|status| status.name != "DELETING") {
-            call!(cx, cx.eks().delete_nodegroup().cluster_name(cluster).nodegroup_name(name)).unless_gone()?;
+        let Err(error) = remove(cx, id).await else { return Ok(()) };
+        let failed = describe(cx, id).await?.filter(|group| group.status == Some(sdk::NodegroupStatus::DeleteFailed));
+        let Some(group) = failed.and_then(|group| group.resources?.remote_access_security_group) else {
+            return Err(error);
+        };
+        match &ec2::holders::of_group(cx, &group).await?[..] {
+            [] => remove(cx, id).await,
+            holders => Err(error.advise(format!("Its security group {group} is held by {}", holders.join(", ")))),
         }
-        status::gone(cx, &format!("the node group {id}"), || status(cx, id)).await
     }
 
     async fn review(cx: &Context, review: Review<'_, Self>) -> Verdict {
@@ -146,6 +147,14 @@ async fn status(cx: &Context, id: &str) -> Result<Option<Status>> {
     Ok(describe(cx, id).await?.map(|group| status_of!(group)))
 }
 
+async fn remove(cx: &Context, id: &str) -> Result<()> {
+    let (cluster, name) = id::split::<NodeGroup>(id, ':')?;
+    if status(cx, id).await?.is_some_and(|status| status.name != "DELETING") {
+        call!(cx, cx.eks().delete_nodegroup().cluster_name(cluster).nodegroup_name(name)).unless_gone()?;
+    }
+    status::gone(cx, &format!("the node group {id}"), || status(cx, id)).await
+}
+
 /// Tags the Auto Scaling group, for the instances to come, and the instances that it runs now, with their volumes.
 async fn tag_instances(cx: &Context, group: &str, changes: &TagChanges) -> Result<(), AwsError> {
     let autoscaling = cx.autoscaling();
@@ -161,10 +170,7 @@ async fn tag_instances(cx: &Context, group: &str, changes: &TagChanges) -> Resul
         call!(cx, autoscaling.create_or_update_tags().set_tags(Some(tags.collect())))?;
     }
 
-    let request = (cx.ec2().describe_instances()).filters(ec2::filter("tag:aws:autoscaling:groupName", group)).filters(
-        Filter::builder().name("instance-state-name").set_values(Some(ALIVE.map(String::from).into())).build(),
-    );
-    for instance in aws::list!(cx, request)?.iter().flat_map(|reservation| reservation.instances()) {
+    for instance in ec2::live_instances(cx, ec2::filter("tag:aws:autoscaling:groupName", group)).await? {
         // A volume that outlives its node belongs to a workload.
         let disks = instance.block_device_mappings().iter().filter_map(|mapping| mapping.ebs());
         let disks = disks.filter(|disk| disk.delete_on_termination == Some(true)).map(|disk| disk.volume_id.clone());

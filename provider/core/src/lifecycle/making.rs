@@ -1,0 +1,89 @@
+//! The one call that brings an object into being, and what became of it if no answer came.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use super::ResourceType;
+use crate::{Client, Context, Error, Result, Value};
+
+/// How long an object may stay out of sight after a call that went unanswered, before that call counts as failed.
+const SHOWS_WITHIN: Duration = Duration::from_secs(10);
+
+pub enum Made {
+    Certainly(String),
+    /// It may exist under this ID, so state must keep it.
+    Perhaps(String, Error),
+}
+
+/// The IDs that this process has given the engine, and for which URN. Two resources must not both get one.
+#[derive(Default)]
+pub struct Claims(Mutex<HashMap<String, String>>);
+
+impl Claims {
+    fn claim<C>(&self, cx: &Context<C>, id: &str) -> bool {
+        let mut owners = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        *owners.entry(id.to_owned()).or_insert_with(|| cx.urn.0.clone()) == cx.urn.0
+    }
+}
+
+impl<C: Client> ResourceType<C> {
+    /// After a failure, an object is ours only if it was absent before, and we sent a write that was not refused.
+    pub(super) async fn make(&self, cx: &Context<C>, wanted: &Value) -> Result<Made> {
+        let was_there = cx.bounded(self.handlers.find(cx, wanted)).await?.is_some();
+        let name = self.handlers.id_of(wanted).or_else(|| self.given_name(wanted));
+        if let Some(name) = &name {
+            cx.status(format!("as {name}")).await;
+        }
+        let error = match cx.bounded(self.handlers.create(cx, wanted)).await {
+            Ok(id) => {
+                self.claims.claim(cx, &id);
+                return Ok(Made::Certainly(id));
+            }
+            Err(error) if was_there || !cx.has_written() => return Err(error),
+            Err(error) => error,
+        };
+        match self.look_for(cx, wanted).await {
+            Ok(Some(id)) if self.claims.claim(cx, &id) => {
+                let proof = "did not exist before that call and does now, so it is taken as the result";
+                cx.warn(format!("the call that creates this was not confirmed. {id} {proof}")).await;
+                Ok(Made::Certainly(id))
+            }
+            Ok(_) => Err(error),
+            Err(_) => match self.likely_id(cx, wanted).await {
+                Some(id) => {
+                    let advice = format!("{id} may exist, so it is kept in state, and the next `up` finds out");
+                    Ok(Made::Perhaps(id, error.advise(advice)))
+                }
+                None => Err(error.advise(format!(
+                    "It may exist all the same, and is not in state. Look for {}, and import or delete it",
+                    name.as_deref().unwrap_or("it")
+                ))),
+            },
+        }
+    }
+
+    async fn look_for(&self, cx: &Context<C>, wanted: &Value) -> Result<Option<String>> {
+        let mut wait = cx.wait_for("the result of a call that was not confirmed");
+        loop {
+            match cx.bounded(self.handlers.find(cx, wanted)).await? {
+                None if wait.elapsed() < SHOWS_WITHIN => wait.pause("nothing shows yet").await?,
+                found => return Ok(found),
+            }
+        }
+    }
+
+    /// An ID that the service chooses can only be had by one last look.
+    async fn likely_id(&self, cx: &Context<C>, wanted: &Value) -> Option<String> {
+        let id = match self.handlers.id_of(wanted) {
+            Some(id) => id,
+            None => self.look_for(&cx.afterwards(), wanted).await.ok()??,
+        };
+        self.claims.claim(cx, &id).then_some(id)
+    }
+
+    fn given_name(&self, wanted: &Value) -> Option<String> {
+        let property = self.shape.properties().iter().find(|property| property.auto_name.is_some())?;
+        wanted.at(property.name).as_str().map(str::to_owned)
+    }
+}
