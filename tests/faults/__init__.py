@@ -1,0 +1,1 @@
+"""Whatever fails, nothing is lost."""

@@ -1,0 +1,66 @@
+"""Each call of each resource fails in turn. After a rerun, AWS holds exactly what state holds."""
+
+import itertools
+
+import pytest
+
+from faults.sweep import Change, Sweep
+from harness.plugin import Refused
+from harness.sample import discover
+
+SAMPLES = {token: sample for token, sample in discover().items() if not token.startswith("kubernetes:")}
+
+
+def each_resource(*always):
+    marks = {token: () if token in always else pytest.mark.full for token in SAMPLES}
+    return pytest.mark.parametrize("token", [pytest.param(token, marks=marks[token]) for token in SAMPLES])
+
+
+@pytest.fixture
+def sweep(aws, start_plugin, token, record_property):
+    sweep = Sweep(aws, start_plugin, token, SAMPLES[token](aws))
+    yield sweep
+    record_property("cases swept", sweep.cases)
+
+
+@each_resource("eks:Cluster", "ec2:SecurityGroup", "iam:Role")
+def test_a_create_and_a_delete_are_finished_whichever_call_fails(sweep):
+    sweep.run(Change(sweep.sample.inputs), Change(None))
+
+
+@each_resource("eks:AccessEntry", "iam:InstanceProfile")
+def test_an_update_is_finished_whichever_call_fails(sweep):
+    """A call is swept in the first of the sample's edits that makes it."""
+    program = sweep.sample.inputs
+    sweep.make(Change(program))
+
+    for edit in sweep.sample.edits:
+        edit.prepare()
+        forth, back = Change(edit.apply(program), edit), Change(program)
+        if edit.undo == "reverts":
+            sweep.run(forth, back)
+        else:
+            sweep.run(forth, reset=[Change(None), back])
+        if edit.undo == "never":
+            program = forth.program
+        elif edit.undo == "keeps":
+            sweep.make(back)
+
+    assert bool(sweep.cases) == bool(sweep.sample.edits)
+
+
+@each_resource("eks:Addon", "iam:Role", "autoscaling:Group")
+def test_a_refresh_that_is_denied_any_call_fails_and_never_says_deleted(aws, resource, token):
+    subject = resource(token)
+    subject.up(SAMPLES[token](aws).inputs)
+
+    for skip in itertools.count():
+        seen = len(aws.control.calls())
+        with aws.control.during("fault", fault="access-denied", skip=skip):
+            try:
+                step = subject.refresh()
+                break
+            except Refused as error:
+                assert "is not authorized to perform" in str(error)
+
+    assert (step.op, skip) == ("same", len(aws.control.calls(since=seen)))
