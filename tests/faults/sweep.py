@@ -29,7 +29,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Place:
-    """Where a call comes in a change: it is the one of its operation that follows `skip` others and a write."""
+    """A call of `operation`, which follows `skip` others of it since the write `after`."""
 
     operation: str
     after: str | None

@@ -37,7 +37,8 @@ class Message:
 class Plugin:
     def __init__(self, port: int, engine_address: str, log: list[Message]) -> None:
         self.port, self.engine_address, self.log = port, engine_address, log
-        self.channel = grpc.insecure_channel(f"127.0.0.1:{port}")
+        # Partial state travels in metadata, of which the engine accepts this much.
+        self.channel = grpc.insecure_channel(f"127.0.0.1:{port}", [("grpc.max_metadata_size", 16 << 20)])
 
     def call(self, method: str, **fields: Any) -> Json:
         """One request, with the fields and the reply in protobuf's JSON form."""
