@@ -35,7 +35,7 @@ def persist(aws, stack, command):
 
 
 def kinds_in_state(stack):
-    ours = [resource for resource in stack.resources().values() if resource["type"].startswith("eks-native:")]
+    ours = [resource for resource in stack.stored() if resource["type"].startswith("eks-native:")]
     kinds = Counter(resource["type"].removeprefix("eks-native:").lower() for resource in ours)
     attached = (resource["outputs"].get("managedPolicyArns", []) for resource in ours)
     return kinds + Counter({"iam:rolepolicyattachment": sum(map(len, attached))})

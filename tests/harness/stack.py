@@ -127,10 +127,13 @@ class Stack:
         """The state as the backend stores it."""
         return self.state_file.read_text()
 
+    def stored(self) -> list[Json]:
+        """The state of every resource, with those that have been replaced and wait to be deleted."""
+        return json.loads(self.checkpoint())["checkpoint"]["latest"].get("resources") or []
+
     def resources(self) -> dict[str, Json]:
         """The state of each resource, by name. Secrets are encrypted."""
-        stored = json.loads(self.checkpoint())["checkpoint"]["latest"].get("resources") or []
-        return {_name(resource["urn"]): resource for resource in stored if not resource.get("delete")}
+        return {_name(resource["urn"]): resource for resource in self.stored() if not resource.get("delete")}
 
     def outputs(self) -> Json:
         return dict(self.resources()["test-test"].get("outputs", {}))

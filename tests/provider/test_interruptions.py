@@ -162,9 +162,7 @@ def test_after_kill_9_the_documented_recovery_gets_the_cluster_into_state(
 
     stack.up()
     assert stack.preview("--expect-no-changes").changes == {}
-    assert name in [
-        resource.get("id") for resource in json.loads(stack.checkpoint())["checkpoint"]["latest"]["resources"]
-    ]
+    assert name in [resource.get("id") for resource in stack.stored()]
     assert_made_once(aws, name)
 
 
