@@ -8,6 +8,7 @@ import pytest
 # gRPC's fork handlers are for children that go on using it. Ours only start other programs.
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 
+from harness import kubernetes
 from harness import plugin as plugins
 from harness.account import Account
 from harness.resource import Resource
@@ -30,7 +31,9 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture
 def aws():
-    return Account()
+    account = Account()
+    yield account
+    kubernetes.release(account)
 
 
 @pytest.fixture

@@ -43,6 +43,18 @@ sys.exit(40 + len(received))
 """
 
 
+LIST_CLASSES = """
+import json, subprocess
+from harness.account import Account
+from simulator.control import Control
+
+aws = Account(control=Control(account="123456789012"))
+subprocess.run(["aws", "eks", "update-kubeconfig", "--name", aws.cluster], check=True, capture_output=True)
+classes = subprocess.check_output(["kubectl", "get", "storageclass", "--output=name"], text=True)
+print(json.dumps([aws.describe_cluster(aws.cluster)["endpoint"], classes]))
+"""
+
+
 def assert_stopped(endpoint):
     url = urlsplit(endpoint)
     with pytest.raises(ConnectionRefusedError):
@@ -86,6 +98,26 @@ def test_an_interrupt_reaches_the_command_once_while_the_simulator_still_answers
 
         assert sandbox.wait(120) == 41
     assert_stopped(endpoint)
+
+
+def test_with_kubernetes_a_cluster_has_an_api_server_that_ends_with_the_sandbox(tmp_path):
+    (tmp_path / "tmp").mkdir()
+    folders = {
+        "HOME": tmp_path,
+        "TMPDIR": tmp_path / "tmp",
+        "EKS_NATIVE_CACHE": CACHE,
+        "PYTHONPATH": SANDBOX.parent,
+    }
+
+    printed = subprocess.check_output(
+        [SANDBOX, "--kubernetes", "python", "-c", LIST_CLASSES], env=os.environ | folders
+    )
+
+    endpoint, classes = json.loads(printed)
+    assert classes == "storageclass.storage.k8s.io/gp2\n"
+    assert endpoint.startswith("https://127.0.0.1:")
+    assert_stopped(endpoint)
+    assert list((tmp_path / "tmp").iterdir()) == []
 
 
 def test_a_plugin_that_is_named_and_missing_is_an_error(tmp_path):

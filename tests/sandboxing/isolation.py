@@ -33,6 +33,7 @@ def isolate(ambient: Mapping[str, str], scratch: Path) -> dict[str, str]:
         "AWS_REGION": "us-west-2",
         "AWS_DEFAULT_REGION": "us-west-2",
         "AWS_EC2_METADATA_DISABLED": "true",
+        "KUBECACHEDIR": str(scratch / "kubectl"),
         "PULUMI_HOME": str(home),
         "PULUMI_BACKEND_URL": f"file://{state}",
         "PULUMI_CONFIG_PASSPHRASE": "sandbox",

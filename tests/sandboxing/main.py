@@ -18,12 +18,13 @@ from sandboxing.python_sdk import python_with_sdk
 from toolchain.engines import ENGINES
 from toolchain.go import GO
 from toolchain.java import JAVA
+from toolchain.kubernetes import KUBERNETES
 from toolchain.node import NODE
 from toolchain.python import PYTHON
 from toolchain.tofu import TOFU
 from toolchain.tool import InstallError, Tool, environment_with
 
-OPTIONAL_TOOLS = (TOFU, GO, NODE, JAVA)
+OPTIONAL_TOOLS = (TOFU, GO, NODE, JAVA, KUBERNETES)
 """On PATH once `make tools` has installed them."""
 
 
@@ -32,6 +33,11 @@ def main() -> int:
         prog="tests/sandbox", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--engine", choices=ENGINES, default="3.125", help="the Pulumi CLI (default: 3.125)")
+    parser.add_argument(
+        "--kubernetes",
+        action="store_true",
+        help="give each cluster a real API server; put kubectl and aws on PATH",
+    )
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND...")
     arguments = parser.parse_args()
     command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
@@ -42,18 +48,21 @@ def main() -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
-        return _run(ENGINES[arguments.engine], command)
+        return _run(ENGINES[arguments.engine], command, kubernetes=arguments.kubernetes)
     except (InstallError, simulator.StartError) as error:
         print(f"sandbox: {error}", file=sys.stderr)
         return 125
 
 
-def _run(engine: Tool, command: list[str]) -> int:
+def _run(engine: Tool, command: list[str], *, kubernetes: bool) -> int:
     PYTHON.install()
     engine.install()
+    if kubernetes:
+        KUBERNETES.install()
     with tempfile.TemporaryDirectory(prefix="eks-native-sandbox-", ignore_cleanup_errors=True) as scratch:
         environment = isolation.isolate(os.environ, Path(scratch))
-        with simulator.started(environment) as wait_for_endpoint:
+        options = ["--kubernetes"] if kubernetes else []
+        with simulator.started(environment_with([KUBERNETES], environment), *options) as wait_for_endpoint:
             tools = [engine, PYTHON, *(tool for tool in OPTIONAL_TOOLS if tool.installed)]
             if plugin := Plugin.find():
                 plugin.link_into(Path(environment["PULUMI_HOME"]))

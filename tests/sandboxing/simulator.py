@@ -1,6 +1,7 @@
 """Starts and stops the AWS simulator."""
 
 import ctypes
+import os
 import select
 import signal
 import subprocess
@@ -21,10 +22,10 @@ class StartError(Exception):
 
 
 @contextmanager
-def started(environment: Mapping[str, str]) -> Iterator[Callable[[], str]]:
+def started(environment: Mapping[str, str], *options: str) -> Iterator[Callable[[], str]]:
     """Yield at once, with a function that waits for the endpoint, so that other set-up can overlap."""
     process = subprocess.Popen(
-        [PYTHON.bin / "python", "-P", "-m", "simulator"],
+        [PYTHON.bin / "python", "-P", "-m", "simulator", *options],
         env={**environment, "PYTHONPATH": str(ROOT / "tests")},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
@@ -40,7 +41,8 @@ def started(environment: Mapping[str, str]) -> Iterator[Callable[[], str]]:
         try:
             process.wait(STOP_SECONDS)
         except subprocess.TimeoutExpired:
-            process.kill()
+            # Its group has the API servers that it started.
+            os.killpg(process.pid, signal.SIGKILL)
             process.wait()
 
 

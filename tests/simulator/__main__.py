@@ -15,7 +15,11 @@ def main() -> None:
         metavar="FACTOR",
         help="multiply every built-in delay by FACTOR (default: 1)",
     )
-    time_scale = parser.parse_args().time_scale
+    parser.add_argument(
+        "--kubernetes", action="store_true", help="give each cluster a kube-apiserver and an etcd from PATH"
+    )
+    arguments = parser.parse_args()
+    time_scale = arguments.time_scale
     if not 0 < time_scale <= 10_000:
         parser.error("--time-scale must be above 0 and at most 10000")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -27,9 +31,9 @@ def main() -> None:
     os.environ["MOTO_EC2_LOAD_DEFAULT_AMIS"] = "false"
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
-    from simulator.server import Server
+    from simulator.kubernetes.server import ServerWithKubernetes
 
-    with Server(time_scale) as server:
+    with ServerWithKubernetes(time_scale, for_all=arguments.kubernetes) as server:
         print(server.url, flush=True)
         server.serve_forever()
 

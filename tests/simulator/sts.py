@@ -6,7 +6,20 @@ from datetime import timedelta
 
 from simulator.errors import AwsError
 from simulator.operations import operation
-from simulator.world import Call, Caller, Json
+from simulator.world import DEFAULT_ACCOUNT, Call, Caller, Json, World
+
+
+class _Secrets(dict[str, tuple[str, str]]):
+    """The secret key and the session token of each of an account's sessions, by access key."""
+
+
+def holder_of(world: World, key: str) -> tuple[Caller, str, str | None]:
+    """An access key's caller, secret key and session token. A key of no known form is its own secret."""
+    if caller := world.sessions.get(key):
+        return caller, *world.account(caller.account).everywhere(_Secrets)[key]
+    if own := re.fullmatch(r"ACCOUNT(\d{12})", key):
+        return Caller(own[1]), "simulated", None
+    return Caller(DEFAULT_ACCOUNT), key, None
 
 
 @operation("sts")
@@ -30,11 +43,13 @@ def assume_role(call: Call) -> Json:
     session = f"assumed-role/{role_name}/{session_name}"
     key = "ASIA" + secrets.token_hex(8).upper()
     call.world.sessions[key] = Caller(account, principal, session)
+    secret, token = secrets.token_urlsafe(30), secrets.token_urlsafe(90)
+    call.world.account(account).everywhere(_Secrets)[key] = secret, token
     return {
         "Credentials": {
             "AccessKeyId": key,
-            "SecretAccessKey": secrets.token_urlsafe(30),
-            "SessionToken": secrets.token_urlsafe(90),
+            "SecretAccessKey": secret,
+            "SessionToken": token,
             "Expiration": call.now + timedelta(seconds=call.params.get("DurationSeconds", 3600)),
         },
         "AssumedRoleUser": {

@@ -1,6 +1,8 @@
 """Creates, describes and deletes clusters."""
 
 import secrets
+import sys
+import time
 import uuid
 
 from simulator.ec2 import security_groups
@@ -17,6 +19,8 @@ from simulator.eks import (
 )
 from simulator.eks.roles import passed_role
 from simulator.eks.state import Cluster, Eks, cluster_of, in_use, invalid, over_limit, refused
+from simulator.kubernetes.control_plane import ControlPlane
+from simulator.kubernetes.fleet import FLEET
 from simulator.operations import operation
 from simulator.world import Call, Json, Scope
 
@@ -101,11 +105,11 @@ def maintain(scope: Scope, cluster: Cluster) -> None:
         access_entries.ensure(scope, cluster, role, "EC2", "AmazonEKSAutoNodePolicy")
 
 
-def _become_active(call: Call, cluster: Cluster) -> None:
+def _become_active(call: Call, cluster: Cluster, plane: ControlPlane | None) -> None:
     host = secrets.token_hex(16).upper()
     cluster.view |= {
-        "endpoint": f"https://{host}.gr7.{call.region}.eks.{call.dns_suffix}",
-        "certificateAuthority": {"data": certificate.new_authority()},
+        "endpoint": plane.endpoint if plane else f"https://{host}.gr7.{call.region}.eks.{call.dns_suffix}",
+        "certificateAuthority": {"data": (plane.authority if plane else certificate.Authority()).data},
         "identity": {"oidc": {"issuer": f"https://oidc.eks.{call.region}.{call.dns_suffix}/id/{host}"}},
     }
     name = f"eks-cluster-sg-{cluster.name}-{secrets.randbelow(10**9)}"
@@ -116,6 +120,23 @@ def _become_active(call: Call, cluster: Cluster) -> None:
     cluster.network["clusterSecurityGroupId"] = group.id
     access_entries.bootstrap(call, cluster)
     maintain(call, cluster)
+
+
+def _finish_creating(call: Call, cluster: Cluster, problem: Json | None) -> None:
+    if cluster.deleting:
+        return
+    plane = None if problem else FLEET.plane_of(call, cluster)
+    if plane and (log := plane.failure()):
+        print(f"simulator: the API server of {cluster.name} did not start:\n{log}", file=sys.stderr)
+        problem = lifecycle.issue("InternalFailure", "The API server did not start")
+    elif plane and not plane.is_ready():
+        # By the real clock, since the account's may be catching up.
+        behind = time.time() - call.now.timestamp()
+        call.account.clock.after(behind + 0.2, lambda: _finish_creating(call, cluster, None))
+        return
+    lifecycle.conclude_create(cluster, problem)
+    if not problem:
+        _become_active(call, cluster, plane)
 
 
 @operation("eks")
@@ -152,14 +173,7 @@ def create_cluster(call: Call) -> Json:
         *cluster.network["securityGroupIds"],
     ]
     problem = lifecycle.armed_failure(call, "cluster", name)
-
-    def finish() -> None:
-        if not cluster.deleting:
-            lifecycle.conclude_create(cluster, problem)
-            if not problem:
-                _become_active(call, cluster)
-
-    call.settle(1, finish)
+    call.settle(1, lambda: _finish_creating(call, cluster, problem))
     return {"cluster": view}
 
 
