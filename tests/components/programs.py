@@ -18,16 +18,22 @@ METADATA = {
     "instanceMetadataTags": "enabled",
 }
 MAPPING = {"username": "operator", "groups": ["operators"]}
+STORAGE_CLASS = {
+    "type": "gp3",
+    "default": True,
+    "iopsPerGb": 50,
+    "zones": ["us-west-2b"],
+    "allowVolumeExpansion": True,
+    "mountOptions": ["noatime"],
+    "reclaimPolicy": "Retain",
+    "volumeBindingMode": "Immediate",
+    "metadata": {"name": "database", "labels": {"team": "storage"}, "annotations": {"note": "for-databases"}},
+}
 _NODE_REFUSALS = {"cloudFormationTags": {"team": "platform"}}
 _CNI_REFUSALS = {"securityContextPrivileged": True}
 
 REFUSED = {
     "Cluster": {
-        "roleMappings": [MAPPING | {"roleArn": "arn:aws:iam::123456789012:role/operator"}],
-        "userMappings": [MAPPING | {"userArn": "arn:aws:iam::123456789012:user/operator"}],
-        "enableConfigMapMutable": True,
-        "storageClasses": "gp2",
-        "proxy": "http://proxy.example.com:8080",
         "creationRoleProvider": {"role": "creator"},
         "nodeGroupOptions": _NODE_REFUSALS,
         "vpcCniOptions": _CNI_REFUSALS,
@@ -140,6 +146,22 @@ def clusters(given):
         },
         "access": given.bare
         | {"accessEntries": {"operator": entry}, "createOidcProvider": True, "instanceRoles": [role]},
+        "mappings": given.bare
+        | {
+            "authenticationMode": "CONFIG_MAP",
+            "instanceRoles": [role],
+            "roleMappings": [MAPPING | {"roleArn": given.other_role}],
+            "userMappings": [MAPPING | {"userArn": "arn:aws:iam::123456789012:user/operator"}],
+            "enableConfigMapMutable": True,
+            "proxy": "http://127.0.0.1:3128",
+        },
+        "storage": given.bare
+        | {
+            "storageClasses": {
+                "fast": STORAGE_CLASS | {"kmsKeyId": given.key},
+                "cold": {"type": "sc1", "encrypted": True},
+            }
+        },
         "addons": given.bare
         | {
             "kubeProxyAddonOptions": CONFLICTS

@@ -1,17 +1,33 @@
-"""Each of pulumi-eks's programs that needs no Kubernetes API server has a counterpart that deploys."""
+"""Each of pulumi-eks's programs has a counterpart that deploys."""
 
 import pytest
 
-from components.corpus import access, clusters, cni, firewalls, managed, self_managed, serverless, tags
+from components.corpus import (
+    access,
+    clusters,
+    cni,
+    firewalls,
+    inside,
+    managed,
+    self_managed,
+    serverless,
+    tags,
+)
 from components.corpus.deployed import Deployed
 from components.corpus.row import PRELUDE, Step
 from harness.stack import ENGINES
 
-THEMES = (access, clusters, cni, firewalls, managed, self_managed, serverless, tags)
+THEMES = (access, clusters, cni, firewalls, inside, managed, self_managed, serverless, tags)
 ROWS = [row for theme in THEMES for row in theme.ROWS]
-WITHOUT_FULL = {"aws-go-eks-helloworld", "eks-auto-mode", "fargate", "managed-ng-disk-size"}
+WITHOUT_FULL = {
+    "aws-go-eks-helloworld",
+    "eks-auto-mode",
+    "fargate",
+    "managed-ng-disk-size",
+    "storage-classes",
+}
 
-# pulumi-eks 4's examples, then its test programs. Those about aws-auth or storage classes are left out.
+# pulumi-eks 4's examples, then its test programs, then those of both kinds that need an API server.
 PROGRAMS = """
     aws-go-eks-helloworld aws-profile aws-profile-py cluster cluster-cs cluster-go cluster-java-gradle
     cluster-py cluster-with-serviceiprange custom-managed-nodegroup deletion-policy efa eks-auto-mode
@@ -23,6 +39,9 @@ PROGRAMS = """
     default-instance-role ignore-scaling-changes managed-ng-disk-size managed-ng-os managed-ng-with-version
     multi-role replace-cluster-add-subnets scalar-types self-managed-ng-instanceProfile self-managed-ng-os
     skip-default-security-groups tag-input-types
+
+    authentication-mode aws-profile-role aws-profile-role-py scoped-kubeconfigs storage-classes
+    authentication-mode-migration cluster-input-validations managed-ng-aws-auth managed-ng-missing-role
 """
 
 

@@ -2,8 +2,9 @@
 
 import pytest
 
-from harness import stand_in
+from harness import kubernetes, stand_in
 from harness.account import pages, trust
+from harness.launched import launched, role_of
 from harness.stack import ENGINES
 
 THEIR_GROUPS = """
@@ -33,23 +34,6 @@ def deploy(stack, *program):
     return stack.resources()
 
 
-def launched(aws, group):
-    """An Auto Scaling group, and the data of the template's version that it launches."""
-    [found] = aws.autoscaling.describe_auto_scaling_groups(AutoScalingGroupNames=[group["id"]])[
-        "AutoScalingGroups"
-    ]
-    template = found["LaunchTemplate"]
-    [version] = aws.ec2.describe_launch_template_versions(
-        LaunchTemplateId=template["LaunchTemplateId"], Versions=[template["Version"]]
-    )["LaunchTemplateVersions"]
-    return found, version["LaunchTemplateData"]
-
-
-def roles_in(aws, template):
-    profile = aws.iam.get_instance_profile(InstanceProfileName=template["IamInstanceProfile"]["Name"])
-    return [role["Arn"] for role in profile["InstanceProfile"]["Roles"]]
-
-
 @pytest.mark.parametrize("engine", ENGINES)
 def test_security_groups_of_another_provider_nested_in_the_options_reach_the_template(
     aws, vpc, stack, engine, pulumi_aws
@@ -71,7 +55,7 @@ def test_security_groups_of_another_provider_nested_in_the_options_reach_the_tem
     stack.up(preview=True)
 
     state = stack.resources()
-    group, template = launched(aws, state["main"])
+    group, template = launched(aws, state["main"]["id"])
     assert (group["MinSize"], group["DesiredCapacity"], group["MaxSize"]) == (1, 3, 4)
     assert template["InstanceType"] == "m5.large"
     [disk] = (mapping["Ebs"] for mapping in template["BlockDeviceMappings"])
@@ -81,7 +65,7 @@ def test_security_groups_of_another_provider_nested_in_the_options_reach_the_tem
         found,
         made,
     }
-    assert roles_in(aws, template) == [state["main-instanceRole-role"]["outputs"]["arn"]]
+    assert role_of(aws, template)["Arn"] == state["main-instanceRole-role"]["outputs"]["arn"]
 
     # In a preview the old CLI does not tell Python the ID of what it looked up, so only an up can be empty.
     again = stack.preview if engine == "latest" else stack.up
@@ -120,28 +104,32 @@ def test_an_arm_type_from_another_resource_or_a_promise_gets_an_arm_image(aws, v
     stack.program(program("source.id.apply(lambda _: 't4g.large')"))
     stack.up(preview=True)
 
-    _, template = launched(aws, stack.resources()["main"])
+    _, template = launched(aws, stack.resources()["main"]["id"])
     [image] = aws.ec2.describe_images(ImageIds=[template["ImageId"]])["Images"]
     assert (template["InstanceType"], image["Architecture"]) == ("t4g.large", "arm64")
     stack.program(program("asyncio.sleep(0, 't4g.large')"))
     assert changes(stack.preview()) == []
 
 
-def test_top_level_node_inputs_work_with_a_role_as_a_resource(aws, vpc, stack):
+def test_top_level_node_inputs_work_with_a_storage_class_and_a_role_as_a_resource(aws, vpc, stack):
+    kubernetes.enable(aws)
     state = deploy(
         stack,
         f"""
         role = iam.Role("nodes", assume_role_policy={trust("ec2")!r})
         native.Cluster("main", subnet_ids={vpc.private}, instance_role=role,
-            instance_type="t3.small", desired_capacity=3, min_size=2, max_size=5)
+            instance_type="t3.small", desired_capacity=3, min_size=2, max_size=5, storage_classes="gp2")
         """,
     )
 
-    group, template = launched(aws, state["main"])
+    group, template = launched(aws, state["main"]["id"])
     assert (group["MinSize"], group["DesiredCapacity"], group["MaxSize"]) == (2, 3, 5)
     assert template["InstanceType"] == "t3.small"
-    assert roles_in(aws, template) == [state["nodes"]["outputs"]["arn"]]
+    assert role_of(aws, template)["Arn"] == state["nodes"]["outputs"]["arn"]
     assert "main-instanceRole-role" not in state
+    api = kubernetes.Api.of(aws, state["main-eksCluster"]["id"])
+    assert api.storage_classes()["main-gp2"]["parameters"] == {"type": "gp2"}
+    assert "system:nodes" in api.as_role(state["nodes"]["outputs"]["arn"]).whoami()[1]
 
 
 def test_the_default_nodes_take_an_instance_profile_as_a_resource(aws, vpc, stack):
@@ -155,7 +143,7 @@ def test_the_default_nodes_take_an_instance_profile_as_a_resource(aws, vpc, stac
         """,
     )
 
-    assert launched(aws, state["main"])[1]["IamInstanceProfile"] == {"Name": state["profile"]["id"]}
+    assert launched(aws, state["main"]["id"])[1]["IamInstanceProfile"] == {"Name": state["profile"]["id"]}
     entry = aws.eks.describe_access_entry(
         clusterName=state["main-eksCluster"]["id"], principalArn=state["nodes"]["outputs"]["arn"]
     )

@@ -14,7 +14,18 @@ from harness.schema import SCHEMA
 from harness.values import UNKNOWN, at, edited, in_clear, output, plain, secret, walk
 
 _NODES = ["al2023", "al2", "bottlerocket", "group", "override"]
-_PLANES = ["plane", "access", "addons", "switches", "network", "auto", "roleless", "fargate"]
+_PLANES = [
+    "plane",
+    "access",
+    "mappings",
+    "storage",
+    "addons",
+    "switches",
+    "network",
+    "auto",
+    "roleless",
+    "fargate",
+]
 TITLES = [
     f"{kind}-{title}"
     for kind, titles in {
@@ -34,7 +45,7 @@ DISTINCT = [pytest.param(title, marks=[pytest.mark.full] * (title in REPEATS)) f
 DECIDING = re.compile(
     r"autoMode(\.enabled|\.createNodeRole)?|fargate|skipDefault\w+|create(InstanceRole|OidcProvider)|useDefaultVpcCni"
     r"|nodeGroupOptions|instanceRoles|accessEntries(\.\w+(\.accessPolicies)?)?|\w+AddonOptions(\.enabled)?"
-    r"|enableEfaSupport"
+    r"|enableEfaSupport|authenticationMode|storageClasses(\.\w+)?"
 )
 """The inputs that say which children there are."""
 
@@ -105,7 +116,7 @@ def guessed(built, literal):
     """
     possible = {name for name in built.children if name.endswith("Ipv6EgressRule")}
     one, other = (
-        {re.sub(r"instanceRole-(0|nodes)$", "entry", n) for n in b.children} for b in (built, literal)
+        {re.sub(r"instanceRole-(0|nodes)\b", "entry", n) for n in b.children} for b in (built, literal)
     )
     return (one ^ other) - possible
 
@@ -236,6 +247,8 @@ def test_no_input_is_accepted_and_ignored(site, table, title):
     if program.kind == "ManagedNodeGroup" and values.pop(("clusterName",), None):
         with pytest.raises(Refused, match="is not the name of `cluster`"):
             plan(site, program, {"clusterName": "another"})
+    # It names what is always done, and its opposite is refused.
+    values.pop(("enableConfigMapMutable",), None)
 
     ignored = [dotted(p) for p, value in values.items() if not has_effect(site, program, whole, p, value)]
 

@@ -195,7 +195,10 @@ class Monitor:
 
     def _look_up(self, request: Json) -> Json:
         assert request["tok"] == "pulumi:pulumi:getResource"
-        return {"return": request["args"] | self._seen[request["args"]["urn"]]}
+        # A request can outlive the preview that it was for, when another child fails that.
+        if (seen := self._seen.get(request["args"]["urn"])) is None:
+            raise Refused(f"unknown resource {request['args']['urn']}")
+        return {"return": request["args"] | seen}
 
     def handlers(self) -> Json:
         answers = {

@@ -7,25 +7,10 @@ from pathlib import Path
 
 from harness import stand_in
 from harness.account import Account
+from harness.launched import launched, role_of
 from sdks.project import InlineProject
 
 INLINE = Path(__file__).parent / "inline"
-
-
-def launched(aws, name):
-    """The size of an Auto Scaling group, and the data of the template that it launches."""
-    [group] = aws.autoscaling.describe_auto_scaling_groups(AutoScalingGroupNames=[name])["AutoScalingGroups"]
-    template = group["LaunchTemplate"]
-    [version] = aws.ec2.describe_launch_template_versions(
-        LaunchTemplateId=template["LaunchTemplateId"], Versions=[template["Version"]]
-    )["LaunchTemplateVersions"]
-    return version["LaunchTemplateData"] | {"Size": group["DesiredCapacity"]}
-
-
-def role_of(aws, template):
-    profile = aws.iam.get_instance_profile(InstanceProfileName=template["IamInstanceProfile"]["Name"])
-    [role] = profile["InstanceProfile"]["Roles"]
-    return role["RoleName"]
 
 
 def test_the_programs_that_break_pulumi_eks_deploy_in_typescript(packages, tmp_path):
@@ -47,21 +32,26 @@ def test_the_programs_that_break_pulumi_eks_deploy_in_typescript(packages, tmp_p
         assert set(project.preview()) == {"same"}
 
     names = json.loads(project.pulumi("stack", "output", "--json"))["groups"]
-    nested, top, profiled, shapes = (launched(aws, names[k]) for k in ("nested", "top", "profiled", "shapes"))
+    group, nested = launched(aws, names["nested"])
+    top, profiled, shapes = (launched(aws, names[key])[1] for key in ("top", "profiled", "shapes"))
     [disk] = (mapping["Ebs"] for mapping in nested["BlockDeviceMappings"])
-    assert (nested["Size"], disk["Encrypted"], disk["VolumeSize"], disk["VolumeType"]) == (
+    assert (group["DesiredCapacity"], disk["Encrypted"], disk["VolumeSize"], disk["VolumeType"]) == (
         3,
         True,
         100,
         "gp2",
     )
     assert set(foreign) < set(nested["NetworkInterfaces"][0]["Groups"])
-    assert role_of(aws, nested).startswith("nested-instanceRole")
+    assert role_of(aws, nested)["RoleName"].startswith("nested-instanceRole")
     assert aws.describe_cluster("automatic")["computeConfig"]["nodeRoleArn"].endswith(":role/automatic")
     [image] = aws.ec2.describe_images(ImageIds=[top["ImageId"]])["Images"]
-    assert (top["InstanceType"], image["Architecture"], role_of(aws, top)) == ("t4g.large", "arm64", "top")
-    assert (profiled["InstanceType"], role_of(aws, profiled)) == ("c5.large", "profiled")
-    assert (base64.b64decode(shapes["UserData"]), role_of(aws, shapes)) == (
+    assert (top["InstanceType"], image["Architecture"], role_of(aws, top)["RoleName"]) == (
+        "t4g.large",
+        "arm64",
+        "top",
+    )
+    assert (profiled["InstanceType"], role_of(aws, profiled)["RoleName"]) == ("c5.large", "profiled")
+    assert (base64.b64decode(shapes["UserData"]), role_of(aws, shapes)["RoleName"]) == (
         b"#!/bin/bash\necho hello\n",
         "profiled",
     )

@@ -15,7 +15,7 @@ RESOURCES = {
     *("clusterSecurityGroup", "nodeSecurityGroup", "extraNodeSecurityGroups", "clusterIngressRule"),
 }
 FREE_SETTINGS = {"configurationValues", "bottlerocketSettings", "kubeconfig", "tags"}
-REFUSED = {"creationRoleProvider", "storageClasses"}
+REFUSED = {"creationRoleProvider"}
 
 
 def test_python_takes_every_form_of_instance_profile_and_rejects_mistakes(packages, tmp_path):

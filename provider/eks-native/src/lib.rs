@@ -5,6 +5,7 @@ mod components;
 pub mod discovery;
 mod formats;
 mod functions;
+mod kubernetes;
 mod nodes;
 mod outlook;
 mod resources;
@@ -19,8 +20,15 @@ use crate::resources::{autoscaling, ec2, eks, iam};
 /// All that the package offers. Each module has its own part of the registry.
 pub fn provider() -> Provider<Aws> {
     let package = Package { name: "eks-native", version: env!("CARGO_PKG_VERSION"), metadata };
-    let modules =
-        [autoscaling::register, ec2::register, eks::register, iam::register, functions::register, components::register];
+    let modules = [
+        autoscaling::register,
+        ec2::register,
+        eks::register,
+        iam::register,
+        resources::kubernetes::register,
+        functions::register,
+        components::register,
+    ];
     modules.into_iter().fold(Provider::new(package), |provider, register| register(provider))
 }
 

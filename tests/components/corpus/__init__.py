@@ -1,4 +1,4 @@
-"""Counterparts of pulumi-eks's examples and test programs, without their Kubernetes parts."""
+"""Counterparts of pulumi-eks's examples and test programs, without their workloads."""
 
 import pkgutil
 

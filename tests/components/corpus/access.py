@@ -3,7 +3,7 @@
 import json
 
 from components.corpus.deployed import Deployed
-from components.corpus.row import Row, Step, refused
+from components.corpus.row import Row, Step, with_kubernetes
 from harness.account import Account
 from harness.values import Json
 
@@ -71,6 +71,7 @@ MULTI_ROLE = """
         access_entries={"admin": access_for(admin, "AmazonEKSClusterAdminPolicy", type="cluster")},
         provider_credential_opts={"role_arn": admin.arn},
         instance_roles=[nodes],
+        storage_classes={"fast": {"type": "gp2"}},
     )
     NodeGroupV2("workers", cluster=cluster, instance_profile=iam.InstanceProfile("nodes", role=nodes.name))
     pulumi.export("kubeconfig", cluster.kubeconfig_json)
@@ -80,6 +81,7 @@ MULTI_ROLE = """
 def the_kubeconfig_assumes_an_administrator(deployed: Deployed) -> None:
     assert deployed.access("admin") == {"AmazonEKSClusterAdminPolicy": ("cluster", [])}
     assert token_option(deployed.stack.outputs()["kubeconfig"], "--role-arn") == deployed.role("admin")["Arn"]
+    assert "main-fast" in deployed.api().as_role(deployed.role("admin")["Arn"]).storage_classes()
     assert deployed.entries()[deployed.self_managed("workers").role] == "EC2_LINUX"
 
 
@@ -117,12 +119,7 @@ ROWS = [
     Row("authentication-mode-go", Step(API_ONLY, the_entries_can_be_read_back)),
     Row(
         "multi-role",
-        refused(
-            'Cluster("main", **NO_NODES, storage_classes={"fast": {"type": "gp2"}})',
-            "storageClasses",
-            "Kubernetes provider",
-        ),
-        Step(MULTI_ROLE, the_kubeconfig_assumes_an_administrator),
+        Step(MULTI_ROLE, the_kubeconfig_assumes_an_administrator, given=with_kubernetes),
     ),
     Row("oidc-iam-sa", Step(SERVICE_ACCOUNT, the_role_trusts_the_service_account)),
 ]

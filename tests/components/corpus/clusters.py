@@ -1,7 +1,7 @@
 """Programs about the control plane and its default nodes."""
 
 from components.corpus.deployed import Deployed
-from components.corpus.row import Row, Step, refused
+from components.corpus.row import Row, Step, refused, with_kubernetes
 from harness.account import pages
 from harness.values import Json
 
@@ -89,6 +89,7 @@ def in_every_language(more_for_main: str = "") -> str:
         public_subnet_ids=PUBLIC,
         public_access_cidrs=["203.0.113.0/24"],
         instance_type="t3.micro",
+        storage_classes="gp2",
         min_size=2,
         desired_capacity=2,
         max_size=3,
@@ -119,6 +120,7 @@ def each_of_three_clusters_has_its_settings(deployed: Deployed) -> None:
         True,
     )
     assert deployed.cluster("public")["resourcesVpcConfig"]["publicAccessCidrs"] == ["203.0.113.0/24"]
+    assert "public-gp2" in deployed.api("public").storage_classes()
     assert (deployed.logs("public"), deployed.logs("dual")) == (LOGS, {"api"})
     assert deployed.cluster("dual")["accessConfig"]["authenticationMode"] == "API_AND_CONFIG_MAP"
     assert deployed.access("viewer", "dual") == {"AmazonEKSViewPolicy": ("namespace", ["app"])}
@@ -192,10 +194,11 @@ ROWS = [
     Row("cluster", Step(FOUR_CLUSTERS, each_of_four_clusters_has_its_settings)),
     Row(
         "cluster-py cluster-cs cluster-go cluster-java-gradle",
-        refused(
-            'Cluster("public", **NETWORK, storage_classes="gp2")', "storageClasses", "Kubernetes provider"
+        Step(
+            in_every_language(),
+            each_of_three_clusters_has_its_settings,
+            given=lambda deployed: addon_versions(deployed) | with_kubernetes(deployed),
         ),
-        Step(in_every_language(), each_of_three_clusters_has_its_settings, given=addon_versions),
         refused(
             in_every_language('creation_role_provider={"role": "creator"}'),
             "creationRoleProvider",

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from components.corpus.nodes import Nodes
 from harness.account import Account, pages, tag_map
+from harness.kubernetes import Api
 from harness.stack import Stack
 from harness.values import Json
 
@@ -35,6 +36,9 @@ class Deployed:
 
     def cluster(self, name: str = "main") -> Json:
         return self.aws.describe_cluster(self.cluster_name(name))
+
+    def api(self, name: str = "main") -> Api:
+        return Api.of(self.aws, self.cluster_name(name))
 
     def logs(self, name: str = "main") -> set[str]:
         setups = self.cluster(name)["logging"]["clusterLogging"]

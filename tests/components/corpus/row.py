@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from components.corpus.deployed import Deployed
+from harness import kubernetes
 from harness.stack import Run
 from harness.values import Json
 
@@ -54,6 +55,12 @@ class Row:
         self.programs = programs.split()
         self.name = self.programs[0]
         self.steps = steps
+
+
+def with_kubernetes(deployed: Deployed) -> Json:
+    """As a step's `given`: the clusters that it makes have API servers."""
+    kubernetes.enable(deployed.aws)
+    return {}
 
 
 def refused(program: str, *words: str) -> Step:

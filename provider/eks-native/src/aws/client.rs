@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use aws_config::SdkConfig;
+use aws_credential_types::Credentials;
 use aws_credential_types::provider::ProvideCredentials;
+use futures::future::OptionFuture;
 use provider_core::shape::Shape;
 use provider_core::{Client, Draft, Error, Findings, Place, Result, Value};
 use tokio::sync::OnceCell;
@@ -12,6 +14,7 @@ use tokio::sync::OnceCell;
 use super::attempts::Tally;
 use super::config::{AssumeRoleFields, Config, ConfigFields};
 use super::error::causes;
+use super::lookups::Lookups;
 use super::new_clusters::NewClusters;
 use super::tags::TagPolicy;
 use super::turns::Turns;
@@ -26,7 +29,10 @@ pub struct Aws {
     pub tags: TagPolicy,
     pub turns: Turns,
     pub new_clusters: NewClusters,
+    /// Those that have just got their first access entries.
+    pub new_to_entries: NewClusters,
     pub template_edits: TemplateEdits,
+    pub lookups: Lookups,
     allowed_accounts: Vec<String>,
     caller: OnceCell<Caller>,
     clients: Clients,
@@ -93,12 +99,19 @@ impl Aws {
         }
         Ok(caller)
     }
+
+    /// The credentials themselves, for signing what the SDK does not send.
+    pub async fn credentials(cx: &Context) -> Result<Credentials> {
+        Self::caller(cx).await?;
+        load_credentials(&cx.sdk).await
+    }
 }
 
 async fn identify(cx: &Context) -> Result<Caller> {
     let identity = match call!(cx, cx.sts().get_caller_identity()) {
         Ok(identity) => identity,
-        Err(error) => return Err(missing_credentials(&cx.sdk).await.unwrap_or(error.into())),
+        // The SDK buries a lack of credentials deep in its error.
+        Err(error) => return Err(load_credentials(&cx.sdk).await.err().unwrap_or(error.into())),
     };
     let arn = present(identity.arn, "the caller's ARN")?;
     let partition = present(Arn::parse(&arn), "a valid ARN for the caller")?.partition.to_owned();
@@ -106,15 +119,16 @@ async fn identify(cx: &Context) -> Result<Caller> {
     Ok(Caller { account, arn, partition, user_id: identity.user_id.unwrap_or_default() })
 }
 
-/// The SDK buries this cause of a failed call deep in its error.
-async fn missing_credentials(sdk: &SdkConfig) -> Option<Error> {
+async fn load_credentials(sdk: &SdkConfig) -> Result<Credentials> {
     use aws_credential_types::provider::error::CredentialsError::CredentialsNotLoaded;
 
-    let message = match sdk.credentials_provider()?.provide_credentials().await.err()? {
-        CredentialsNotLoaded(_) => "no AWS credentials were found".to_owned(),
-        error => format!("the AWS credentials could not be loaded: {}", causes(&error)),
+    let provider = sdk.credentials_provider();
+    let message = match OptionFuture::from(provider.as_ref().map(ProvideCredentials::provide_credentials)).await {
+        Some(Ok(credentials)) => return Ok(credentials),
+        None | Some(Err(CredentialsNotLoaded(_))) => "no AWS credentials were found".to_owned(),
+        Some(Err(error)) => format!("the AWS credentials could not be loaded: {}", causes(&error)),
     };
-    Some(Error::new(message).advise(
+    Err(Error::new(message).advise(
         "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or name a profile with `pulumi config set \
          eks-native:profile NAME`, after `aws sso login` if it uses single sign-on",
     ))
@@ -137,7 +151,9 @@ impl Client for Aws {
             tags: TagPolicy::new(&draft)?,
             turns: Turns::default(),
             new_clusters: NewClusters::default(),
+            new_to_entries: NewClusters::default(),
             template_edits: TemplateEdits::default(),
+            lookups: Lookups::default(),
             allowed_accounts: config.allowed_account_ids,
             caller: OnceCell::new(),
             clients: Clients::default(),

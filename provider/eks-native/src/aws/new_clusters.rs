@@ -1,4 +1,5 @@
-//! The clusters that this process has created, which is the only proof that what EKS made with one is ours to take.
+//! The clusters that this process has created, or has taken out of `CONFIG_MAP` mode. That is the only proof that what
+//! EKS made on the occasion is ours to take.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, PoisonError};
@@ -12,7 +13,7 @@ impl NewClusters {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(cluster.to_owned(), HashSet::new());
     }
 
-    /// Whether this process created the cluster, and nothing has taken this part of it before.
+    /// Whether this process recorded the cluster, and nothing has taken this part of it before.
     pub fn claim(&self, cluster: &str, part: &str) -> bool {
         let mut clusters = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         clusters.get_mut(cluster).is_some_and(|taken| taken.insert(part.to_owned()))

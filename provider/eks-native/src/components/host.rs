@@ -74,9 +74,9 @@ impl Host {
         self.cluster.output("vpcConfig.clusterSecurityGroupId")
     }
 
-    /// The add-ons without which a node does not become ready.
-    pub fn networking(&self) -> [Value; 2] {
-        [self.core(&["vpcCni"]), self.core(&["kubeProxy"])]
+    /// The add-ons and the mappings in aws-auth without which a node does not become ready.
+    pub fn needs_of_nodes(&self) -> [Value; 4] {
+        ["vpcCni", "kubeProxy", "nodeMappings", "eksNodeAccess"].map(|part| self.core(&[part]))
     }
 
     /// A cluster whose mode is not known yet is one that a component is about to create, with access entries.

@@ -3,6 +3,7 @@
 mod addon_version;
 mod caller_identity;
 mod cluster;
+mod cluster_auth;
 mod cluster_versions;
 mod optimized_image;
 
@@ -15,6 +16,7 @@ pub fn register(provider: Provider<Aws>) -> Provider<Aws> {
         .function::<addon_version::GetAddonVersion>()
         .function::<caller_identity::GetCallerIdentity>()
         .function::<cluster::GetCluster>()
+        .function::<cluster_auth::GetClusterAuth>()
         .function::<cluster_versions::GetClusterVersions>()
         .function::<optimized_image::GetOptimizedImage>()
 }

@@ -3,7 +3,7 @@
 use aws_sdk_eks::types::AmiTypes;
 use provider_core::{Draft, Error, Function, Result, Shaped, Verdict};
 
-use crate::aws::{Aws, Context, Outcome, ToAws, call, list, present};
+use crate::aws::{Aws, Context, Outcome, call, instance_types, present};
 use crate::formats::{INSTANCE_TYPE, KUBERNETES_VERSION};
 use crate::nodes::image::{Hardware, OperatingSystem, Parameters};
 
@@ -55,9 +55,8 @@ impl Function for GetOptimizedImage {
         let ami_type = match self.ami_type {
             Some(given) => given,
             None => {
-                let request = cx.ec2().describe_instance_types().set_instance_types(self.instance_types.to_aws());
                 let system = OperatingSystem::named(&self.operating_system).unwrap_or(OperatingSystem::Al2023);
-                Hardware::shared_by(&list!(cx, request)?)?.ami_type(system)?.to_owned()
+                Hardware::shared_by(&instance_types(cx, self.instance_types).await?)?.ami_type(system)?.to_owned()
             }
         };
         let parameters = Parameters::of(&ami_type, &self.kubernetes_version)?;

@@ -1,6 +1,7 @@
-//! The resources: one AWS object each. Every one has the same parts in the same order: shapes, rules, handlers.
+//! The resources: one object each. Every one has the same parts in the same order: shapes, rules, handlers.
 
 pub mod autoscaling;
 pub mod ec2;
 pub mod eks;
 pub mod iam;
+pub mod kubernetes;

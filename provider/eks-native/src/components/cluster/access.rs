@@ -68,8 +68,8 @@ impl Builder<'_> {
     pub(super) async fn access_entries(&self, host: &Host, identity: &NodeIdentity) -> Result<Vec<Handle>> {
         let Self { site, inputs, .. } = self;
         if !host.has_access_entries() {
-            let needed = inputs.access_entries().is_given() || self.layout.default_nodes;
-            let reason = "the cluster is in CONFIG_MAP mode. Set API_AND_CONFIG_MAP, which accessEntries and the default nodes need";
+            let needed = inputs.access_entries().is_given();
+            let reason = "the cluster is in CONFIG_MAP mode. Set API_AND_CONFIG_MAP, which accessEntries need";
             return if needed { Err(inputs.authentication_mode().error(reason)) } else { Ok(Vec::new()) };
         }
         let listed = inputs.access_entries().entries()?;
@@ -127,7 +127,9 @@ pub const ISSUER: &str = "identities[0].oidcs[0].issuer";
 fn label(role: &Draft<AnyResource>) -> Option<String> {
     match role.value().data {
         Data::Reference(resource) => Some(Urn(resource.urn).name().to_owned()),
-        Data::String(text) => Some(Arn::parse(&text).map_or(&text[..], |arn| arn.name()).to_owned()),
+        Data::String(text) if !role.is_secret() => {
+            Some(Arn::parse(&text).map_or(&text[..], |arn| arn.name()).to_owned())
+        }
         _ => None,
     }
 }

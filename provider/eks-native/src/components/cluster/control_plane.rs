@@ -63,6 +63,8 @@ impl Builder<'_> {
             "storageConfig": layout.auto_mode.map(|on| object! {"blockStorage": switch(on)}),
             "accessConfig": object! {"authenticationMode": inputs.authentication_mode()},
             "initialAuthenticationMode": "API",
+            // Entries come after the cluster, so they must be there from an earlier run.
+            "stepwiseAuthenticationMode": (layout.node_roles || inputs.access_entries().is_given()).then_some(true),
             "bootstrapSelfManagedAddons": inputs.bootstrap_self_managed_addons(),
             "enabledClusterLogTypes": inputs.enabled_cluster_log_types(),
             "encryptionConfig": key.is_given().then(|| object! {"provider": object! {"keyArn": key}}),
@@ -112,7 +114,7 @@ impl Builder<'_> {
             computed!(|sources| lists.iter().map(|list| sources.get(list)).collect::<Result<Vec<_>, _>>()?.concat())?;
         let theirs = computed!(|sources| {
             let found =
-                network::describe_subnets(site, &sources.get(&subnets)?).await?.pop().and_then(|subnet| subnet.vpc_id);
+                network::describe_subnets(site, sources.get(&subnets)?).await?.pop().and_then(|subnet| subnet.vpc_id);
             let is_another = inputs.vpc_id().get().is_ok_and(|given| given.is_some() && given != found);
             inputs.vpc_id().fail_if(is_another, "is not the VPC that the subnets are in")?;
             found

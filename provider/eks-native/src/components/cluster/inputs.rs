@@ -8,16 +8,19 @@ use provider_core::{Also, Data, Format, Shaped, Value};
 
 use super::kubeconfig::Credentials;
 use super::rules;
+use super::storage::{self, StorageClass, TYPE_OR_CLASSES};
 use crate::aws::{TAG_KEY, TAG_VALUE, Tags};
 use crate::components::addon::{Conflicts, Settings};
 use crate::components::{self_managed, vpc_cni};
 use crate::formats::*;
+use crate::kubernetes::PROXY;
 use crate::resources::ec2::launch_template::{IMAGE_ID, REVISION};
 use crate::resources::eks::access_entry::{ENTRY_TYPES, GROUP, PRINCIPAL_ARN, USER_NAME};
 use crate::resources::eks::access_policy_association::{ACCESS_POLICY_ARN, AccessScope};
 use crate::resources::eks::addon::ADDON_VERSION;
 use crate::resources::eks::cluster::shape::{AUTHENTICATION_MODES, KEY_ARN, SERVICE_CIDR, UpgradePolicy};
 use crate::resources::eks::fargate_profile::Selector;
+use crate::resources::kubernetes::aws_auth::{RoleMapping, UserMapping};
 
 const ON_OR_OFF: Format = Format::AS_GIVEN.also(Also::Boolean, |value| {
     Ok(match value.data {
@@ -27,9 +30,6 @@ const ON_OR_OFF: Format = Format::AS_GIVEN.also(Also::Boolean, |value| {
     })
 });
 
-const USE_ACCESS_ENTRIES: &str = "This provider does not write aws-auth. Use accessEntries, or set authenticationMode \
-    to API_AND_CONFIG_MAP and manage the ConfigMap with the Kubernetes provider";
-
 /// A working EKS cluster with its roles, security groups, add-ons and nodes. With no inputs it is made in the default
 /// VPC, with two self-managed nodes.
 ///
@@ -38,7 +38,8 @@ const USE_ACCESS_ENTRIES: &str = "This provider does not write aws-auth. Use acc
 #[derive(Shaped)]
 #[shape(rule = rules::node_inputs_are_given_once, rule = rules::node_inputs_have_nodes, rule = rules::access_needs_api)]
 #[shape(rule = rules::public_cidrs_need_public_access, rule = rules::tags_have_a_group, rule = rules::cni_is_ours)]
-#[shape(rule = rules::instance_role_is_made_or_given)]
+#[shape(rule = rules::instance_role_is_made_or_given, rule = rules::mappings_need_aws_auth)]
+#[shape(rule = rules::aws_auth_is_never_replaced, rule = |cluster| storage::one_is_the_default(&cluster.storage_classes()))]
 pub struct Cluster {
     /// The cluster's name. If left out, it is generated.
     #[property(format = CLUSTER_NAME)]
@@ -112,10 +113,10 @@ pub struct Cluster {
     provider_credential_opts: Credentials,
     /// The control plane's role, as a resource, a name or an ARN. If left out, one is made.
     service_role: Option<AnyResource>,
-    /// The role of the default nodes, in the same forms. It gets an access entry.
+    /// The role of the default nodes, in the same forms. It gets an access entry, or in `CONFIG_MAP` mode a mapping.
     #[property(conflicts = "instanceRoles")]
     instance_role: Option<AnyResource>,
-    /// The roles of all node groups, in the same forms. Each gets an access entry, and the default nodes get the first.
+    /// The roles of all node groups, in the same forms. Each is let in likewise, and the default nodes get the first.
     instance_roles: Vec<AnyResource>,
     /// Whether to make a role for nodes. If left out, one is made when the default nodes need it.
     create_instance_role: Option<bool>,
@@ -192,20 +193,20 @@ pub struct Cluster {
     #[property(keys = TAG_KEY, format = TAG_VALUE)]
     node_security_group_tags: Tags,
 
-    /// Roles to list in aws-auth.
-    #[property(refused = USE_ACCESS_ENTRIES)]
+    /// Roles to list in aws-auth. They need an `authenticationMode` other than `API`; prefer `accessEntries`.
+    #[property(set)]
     role_mappings: Vec<RoleMapping>,
-    /// Users to list in aws-auth.
-    #[property(refused = USE_ACCESS_ENTRIES)]
+    /// Users to list in aws-auth, on the same terms.
+    #[property(set)]
     user_mappings: Vec<UserMapping>,
-    /// Whether aws-auth is edited in place.
-    #[property(refused = USE_ACCESS_ENTRIES)]
+    /// Whether aws-auth is edited in place, and not replaced. It always is, so this can only be true.
     enable_config_map_mutable: Option<bool>,
-    /// Storage classes to make in the cluster.
-    #[property(refused = "Make them with the Kubernetes provider, from the `kubeconfig` output")]
-    storage_classes: Option<Value>,
-    /// A proxy through which to reach the API server.
-    #[property(refused = "This provider does not contact the API server. For kubectl, set HTTPS_PROXY")]
+    /// Storage classes of EBS volumes, under keys of your choice, or a volume type for a single default class. Outside
+    /// Auto Mode, volumes need the add-on `aws-ebs-csi-driver`.
+    #[property(spelled = TYPE_OR_CLASSES)]
+    storage_classes: BTreeMap<String, StorageClass>,
+    /// An HTTP proxy through which the provider and the kubeconfig reach the API server.
+    #[property(secret, format = PROXY)]
     proxy: Option<String>,
     /// A role and a provider of another package with which to create the cluster.
     #[property(refused = "Pass an eks-native provider with assumeRoles in the option `provider`")]
@@ -317,28 +318,4 @@ pub struct AddonOptions {
     /// How conflicts are resolved.
     #[property(flatten)]
     conflicts: Conflicts,
-}
-
-/// A role in aws-auth.
-#[derive(Shaped)]
-#[shape(name = "RoleMapping")]
-struct RoleMapping {
-    /// The role's ARN.
-    role_arn: String,
-    /// The name under which Kubernetes knows it.
-    username: String,
-    /// The Kubernetes groups that it belongs to.
-    groups: Vec<String>,
-}
-
-/// A user in aws-auth.
-#[derive(Shaped)]
-#[shape(name = "UserMapping")]
-struct UserMapping {
-    /// The user's ARN.
-    user_arn: String,
-    /// The name under which Kubernetes knows them.
-    username: String,
-    /// The Kubernetes groups that they belong to.
-    groups: Vec<String>,
 }

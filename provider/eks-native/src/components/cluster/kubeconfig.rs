@@ -6,6 +6,7 @@ use serde_json::json;
 
 use crate::aws::{Aws, Context};
 use crate::formats::ROLE_ARN;
+use crate::kubernetes::kubeconfig;
 
 /// Gives the cluster's kubeconfig as JSON, for another profile or role.
 #[derive(Shaped)]
@@ -41,7 +42,8 @@ impl Method for GetKubeconfig {
 
     async fn call(cx: &Context, this: &Handle, arguments: Draft<'_, Self>) -> Result<Value> {
         let (name, authority) = (this.output("core.clusterName"), this.output("core.certificateAuthority"));
-        let server = Server { name, endpoint: this.output("core.endpoint"), authority };
+        let server =
+            Server { name, endpoint: this.output("core.endpoint"), authority, proxy: this.output("core.proxy") };
         Ok(object! {"result": server.kubeconfig(cx, &arguments.credentials()).await?})
     }
 }
@@ -50,6 +52,7 @@ pub struct Server {
     pub name: Output<String>,
     pub endpoint: Output<String>,
     pub authority: Output<String>,
+    pub proxy: Output<Option<String>>,
 }
 
 impl Server {
@@ -70,16 +73,8 @@ impl Server {
             let arguments: Vec<_> = ["eks".to_owned(), "get-token".to_owned()].into_iter().chain(options).collect();
             let exec =
                 json!({"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "aws", "args": arguments});
-            let cluster = json!({"server": sources.get(&self.endpoint)?, "certificate-authority-data": sources.get(&self.authority)?});
-            let kubeconfig = json!({
-                "apiVersion": "v1",
-                "kind": "Config",
-                "clusters": [{"name": "kubernetes", "cluster": cluster}],
-                "users": [{"name": "aws", "user": {"exec": exec}}],
-                "contexts": [{"name": "aws", "context": {"cluster": "kubernetes", "user": "aws"}}],
-                "current-context": "aws",
-            });
-            kubeconfig.to_string()
+            let (endpoint, authority) = (sources.get(&self.endpoint)?, sources.get(&self.authority)?);
+            kubeconfig(&endpoint, &authority, sources.get(&self.proxy)?.as_deref(), json!({"exec": exec})).to_string()
         })
     }
 }

@@ -31,6 +31,8 @@ pub struct Layout {
     pub default_nodes: bool,
     pub security_groups: bool,
     pub instance_role: bool,
+    /// Whether any role, made or given, is to be let in for nodes.
+    pub node_roles: bool,
     pub oidc_provider: bool,
     pub vpc_cni: bool,
     pub kube_proxy: bool,
@@ -66,6 +68,15 @@ impl Layout {
             entry.deciding(Draft::is_set)?;
             entry.access_policies().deciding(Draft::entries)?;
         }
+        for (_, class) in cluster.storage_classes().deciding(Draft::entries)? {
+            class.deciding(Draft::is_set)?;
+        }
+        let instance_role = cluster.create_instance_role().deciding(Draft::get)?.unwrap_or(needs_role);
+        let node_roles = instance_role || has_role || !given_profile(&Draft::root(&node_options)).is_null();
+        if node_roles {
+            // The nodes' roles get either entries or mappings.
+            cluster.authentication_mode().deciding(Draft::get)?;
+        }
 
         let addon = |options: Draft<AddonOptions>, usual: bool| {
             Ok::<_, provider_core::Error>(
@@ -79,7 +90,8 @@ impl Layout {
             fargate,
             default_nodes,
             security_groups: !cluster.skip_default_security_groups().deciding(Draft::get)?.unwrap_or(on),
-            instance_role: cluster.create_instance_role().deciding(Draft::get)?.unwrap_or(needs_role),
+            instance_role,
+            node_roles,
             oidc_provider: cluster.create_oidc_provider().deciding(Draft::get)?,
             vpc_cni: !keeps_unmanaged_cni.unwrap_or(on && !cluster.vpc_cni_options().is_given()),
             kube_proxy: addon(cluster.kube_proxy_addon_options().options(), !on)?,

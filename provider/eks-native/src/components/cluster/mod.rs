@@ -1,15 +1,17 @@
 //! `Cluster`.
 //!
 //! It goes in four stages, each as wide as it can be: the control plane; all that nodes need, networking add-ons among
-//! it; the nodes; and CoreDNS, which needs nodes.
+//! it; the nodes and the storage classes; and CoreDNS, which needs nodes.
 
 mod access;
+mod aws_auth;
 mod control_plane;
 mod inputs;
 mod kubeconfig;
 mod layout;
 mod outputs;
 mod rules;
+mod storage;
 
 use futures::future::OptionFuture;
 pub use inputs::Cluster;
@@ -71,8 +73,8 @@ impl Builder<'_> {
         let (plane, identity, pod_role) =
             tokio::try_join!(self.control_plane(), self.node_identity(), self.pod_execution_role())?;
         let (name, endpoint) = (plane.cluster.output::<String>("name"), plane.cluster.output::<String>("endpoint"));
-        let server =
-            kubeconfig::Server { name, endpoint, authority: plane.cluster.output("certificateAuthority.data") };
+        let (authority, proxy) = (plane.cluster.output("certificateAuthority.data"), Output::new(inputs.proxy()));
+        let server = kubeconfig::Server { name, endpoint, authority, proxy };
         let kubeconfig_json = server.kubeconfig(site, &inputs.provider_credential_opts()).await?;
         let kubeconfig = computed!(|sources| Value::from(
             serde_json::from_str(&sources.get(&kubeconfig_json)?).unwrap_or(json!(null))
@@ -87,6 +89,7 @@ impl Builder<'_> {
             "endpoint": &server.endpoint,
             "certificateAuthority": &server.authority,
             "kubeconfig": &kubeconfig,
+            "proxy": &server.proxy,
             "clusterIamRole": &plane.role.handle,
             "instanceRoles": instance_roles.clone(),
             "permissionsBoundary": inputs.permissions_boundary(),
@@ -104,8 +107,13 @@ impl Builder<'_> {
 
         let host = &Host::new(plane.cluster.clone(), core.clone());
         let kube_proxy = inputs.kube_proxy_addon_options().options();
-        let (entries, firewall, cni, kube_proxy, oidc_provider, fargate) = tokio::try_join!(
-            self.access_entries(host, &identity),
+        let listed_access = async {
+            let entries = self.access_entries(host, &identity).await?;
+            Ok((self.listed_mappings(host, &entries).await?, entries))
+        };
+        let ((listed_mappings, entries), node_mappings, firewall, cni, kube_proxy, oidc_provider, fargate) = tokio::try_join!(
+            listed_access,
+            self.node_mappings(host, &identity),
             self.firewall(host, &plane.vpc_id),
             self.vpc_cni(host),
             self.addon(host, "kube-proxy", layout.kube_proxy.then_some(kube_proxy), json!({}), None),
@@ -113,8 +121,12 @@ impl Builder<'_> {
             self.fargate_profile(host, pod_role),
         )?;
 
-        let needs = entries.iter().chain(&firewall.rules).chain(&cni).chain(&kube_proxy).map(Value::from).collect();
-        let nodes = self.default_nodes(host, identity.profile.as_ref(), &firewall, needs).await?;
+        let access: Vec<_> = entries.iter().chain(&listed_mappings).map(Value::from).collect();
+        let needs = node_mappings.iter().chain(&firewall.rules).chain(&cni).chain(&kube_proxy).map(Value::from);
+        let (nodes, storage_classes) = tokio::try_join!(
+            self.default_nodes(host, identity.profile.as_ref(), &firewall, needs.chain(access.clone()).collect()),
+            self.storage_classes(host, &access),
+        )?;
 
         let coredns = layout.coredns.then(|| inputs.coredns_addon_options().options());
         let settings = if layout.fargate { json!({"computeType": "Fargate"}) } else { json!({}) };
@@ -134,6 +146,9 @@ impl Builder<'_> {
             "oidcProvider": oidc_provider.as_ref(),
             "vpcCni": cni.as_ref(),
             "kubeProxy": kube_proxy.as_ref(),
+            "eksNodeAccess": listed_mappings.as_ref(),
+            "nodeMappings": node_mappings.iter().collect::<Vec<_>>(),
+            "storageClasses": storage_classes,
         };
         core = Value::merged([core, later]);
 

@@ -1,5 +1,7 @@
 //! The outputs of `Cluster`. A text output for something that was not made is empty, as in pulumi-eks.
 
+use std::collections::BTreeMap;
+
 use provider_core::component::Ref;
 use provider_core::{Shaped, Value};
 
@@ -8,7 +10,7 @@ use crate::aws::Tags;
 use crate::components::self_managed;
 use crate::resources::ec2::{SecurityGroup, SecurityGroupRule};
 use crate::resources::eks::cluster::shape::EncryptionConfig;
-use crate::resources::{eks, iam};
+use crate::resources::{eks, iam, kubernetes};
 
 /// What a `Cluster` is made of.
 #[derive(Shaped)]
@@ -106,6 +108,15 @@ struct Core {
     vpc_cni: Option<Ref<eks::Addon>>,
     /// kube-proxy, if it is a managed add-on.
     kube_proxy: Option<Ref<eks::Addon>>,
+    /// The mappings in aws-auth that the program lists.
+    eks_node_access: Option<Ref<kubernetes::AwsAuth>>,
+    /// The mappings of the nodes' roles, in `CONFIG_MAP` mode.
+    node_mappings: Vec<Ref<kubernetes::AwsAuth>>,
+    /// The storage classes, by key.
+    storage_classes: BTreeMap<String, Ref<kubernetes::StorageClass>>,
+    /// The proxy through which the API server is reached.
+    #[property(secret)]
+    proxy: Option<String>,
     /// The tags for all that is made.
     tags: Tags,
     /// The tags for the security groups of self-managed nodes.

@@ -2,6 +2,7 @@
 
 use provider_core::{Draft, Value, Verdict};
 
+use super::aws_auth::heeds_aws_auth;
 use super::inputs::*;
 use super::layout::{self, SHORTHANDS};
 use crate::components::machine::none_set;
@@ -45,11 +46,24 @@ pub fn access_needs_api(cluster: &Draft<Cluster>) -> Verdict {
     }
     let needed = |what| format!("must be API or API_AND_CONFIG_MAP for {what}");
     mode.fail_if(cluster.access_entries().is_set()?, needed("accessEntries"))?;
-    mode.fail_if(layout::is_auto_mode(cluster)?, needed("Auto Mode"))?;
-    mode.fail_if(
-        layout::has_default_nodes(cluster)?,
-        needed("the default nodes, since this provider does not write aws-auth"),
-    )
+    mode.fail_if(layout::is_auto_mode(cluster)?, needed("Auto Mode"))
+}
+
+pub fn mappings_need_aws_auth(cluster: &Draft<Cluster>) -> Verdict {
+    let reason = match cluster.authentication_mode().get()?.as_deref() {
+        mode if heeds_aws_auth(mode) => return Ok(()),
+        Some(_) => "has no effect while authenticationMode is API. Use accessEntries",
+        None => {
+            "needs authenticationMode to be CONFIG_MAP or API_AND_CONFIG_MAP, and a new cluster gets API unless told \
+            otherwise. Set that, or use accessEntries"
+        }
+    };
+    none_set(cluster, &["roleMappings", "userMappings"], reason)
+}
+
+pub fn aws_auth_is_never_replaced(cluster: &Draft<Cluster>) -> Verdict {
+    let mutable = cluster.enable_config_map_mutable();
+    mutable.fail_if(mutable.get()? == Some(false), "cannot be false: aws-auth is always edited in place. Leave it out")
 }
 
 pub fn public_cidrs_need_public_access(cluster: &Draft<Cluster>) -> Verdict {

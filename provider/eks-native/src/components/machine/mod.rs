@@ -9,7 +9,7 @@ use provider_core::{Draft, NotYetKnown, Objection, Result, Value, computed, obje
 
 use super::host::Host;
 use super::{Site, addon};
-use crate::aws::{Outcome, Tags, ToAws, call, list};
+use crate::aws::{self, AwsError, Outcome, Tags, call};
 use crate::formats::as_typed;
 use crate::nodes::image::{Accelerator, Hardware, OperatingSystem, Parameters};
 use crate::nodes::user_data::{Boot, Part};
@@ -48,9 +48,8 @@ impl Machines<'_> {
         computed!(|sources| match sources.get(&inputs.ami_type())? {
             Some(given) => given,
             None => {
-                let request =
-                    site.ec2().describe_instance_types().set_instance_types(sources.get(instance_types)?.to_aws());
-                let mut hardware = Hardware::shared_by(&list!(site, request)?)?;
+                let mut hardware =
+                    Hardware::shared_by(&aws::instance_types(site, sources.get(instance_types)?).await?)?;
                 if sources.get(&inputs.gpu())? == Some(true) {
                     hardware.accelerator.get_or_insert(Accelerator::Nvidia);
                 }
@@ -148,9 +147,12 @@ impl Machines<'_> {
     /// An image of the user's own may boot from another device, and settings for ours would then add a second disk.
     async fn root_device(&self, sources: &Sources) -> Result<Option<String>, Objection> {
         let Some(id) = sources.get(&self.inputs.ami_id())?.filter(|id| id.starts_with("ami-")) else { return Ok(None) };
-        let reply =
-            call!(self.site, self.site.ec2().describe_images().image_ids(id)).unless("InvalidAMIID.NotFound", "")?;
-        Ok(reply.and_then(|reply| reply.images?.pop()?.root_device_name))
+        let site = self.site;
+        let device = site.lookups.once(("root device", &id), async {
+            let reply = call!(site, site.ec2().describe_images().image_ids(&id)).unless("InvalidAMIID.NotFound", "")?;
+            Ok::<_, AwsError>(reply.and_then(|reply| reply.images?.pop()?.root_device_name))
+        });
+        Ok(device.await?)
     }
 }
 

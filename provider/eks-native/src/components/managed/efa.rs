@@ -4,7 +4,7 @@ use aws_sdk_ec2::types::LocationType;
 use provider_core::component::{Handle, Output};
 use provider_core::{Draft, Result, Value, computed, object};
 
-use crate::aws::{ToAws, list};
+use crate::aws::{self, list_once};
 use crate::components::Site;
 use crate::components::network::describe_subnets;
 use crate::resources::ec2::{PlacementGroup, filter};
@@ -23,7 +23,7 @@ impl Efa<'_> {
     pub async fn subnets(&self, subnets: &Output<Vec<String>>) -> Result<Output<Vec<String>>> {
         computed!(|sources| {
             let zone = sources.get(&self.zone)?;
-            let found = describe_subnets(self.site, &sources.get(subnets)?).await?;
+            let found = describe_subnets(self.site, sources.get(subnets)?).await?;
             let ids: Vec<_> =
                 found.into_iter().filter(|s| s.availability_zone == zone).filter_map(|s| s.subnet_id).collect();
             self.zone.fail_if(ids.is_empty(), "has none of the group's subnets in it")?;
@@ -37,7 +37,7 @@ impl Efa<'_> {
         let interfaces = computed!(|sources| {
             let (types, place) = (sources.get(instance_types)?, sources.get(zone)?.unwrap_or_default());
             let mut cards = i32::MAX;
-            for info in list!(site, site.ec2().describe_instance_types().set_instance_types(types.to_aws()))? {
+            for info in aws::instance_types(site, types).await? {
                 let name = info.instance_type().map(ToString::to_string).unwrap_or_default();
                 let network = info.network_info.filter(|network| network.efa_supported == Some(true));
                 zone.fail_if(
@@ -49,7 +49,7 @@ impl Efa<'_> {
                     .filters(filter("instance-type", &name))
                     .filters(filter("location", &place));
                 zone.fail_if(
-                    list!(site, offerings)?.is_empty(),
+                    list_once!(site, offerings)?.is_empty(),
                     format!("does not offer {name}; choose another zone"),
                 )?;
                 let adapters = network

@@ -110,7 +110,7 @@ impl Group<'_> {
         };
         let is_left_to_autoscaler = inputs.machine().ignore_scaling_changes().get().unwrap_or(true);
         let node_group = (site.child::<eks::NodeGroup>("", Value::merged([common, launch.inputs])))
-            .after(host.networking())
+            .after(host.needs_of_nodes())
             .after(&entry)
             .ignoring_changes_to(is_left_to_autoscaler.then_some("scalingConfig.desiredSize"))
             .await?;

@@ -12,7 +12,7 @@ use super::machine::inputs::MachineFields;
 use super::machine::{INITIAL_SIZE, Machines, TemplateExtras, bounds, prepended};
 use super::security_groups::{NodeFirewall, Peers, given_group, ownership};
 use super::{Site, roles};
-use crate::aws::{Aws, Tags, call};
+use crate::aws::{Aws, Outcome, Tags, call, present};
 use crate::nodes::user_data::{Boot, Taint};
 use crate::resources::autoscaling::Group;
 use crate::resources::ec2::{KeyPair, LaunchTemplate, SecurityGroup};
@@ -92,21 +92,26 @@ pub fn given_security_group(options: &Draft<Options>) -> Value {
 
 /// Two groups may share a role, so neither can own its access entry. All that a group can do is look for it.
 async fn warn_unless_admitted(site: &Site, host: &Host, profile: &Handle) {
-    if !host.has_access_entries() {
-        return site
-            .warn("the cluster is in CONFIG_MAP mode, so the nodes join only if aws-auth lists their role")
-            .await;
-    }
     let (Ok(cluster), Ok(role)) = (host.cluster.id().peek(), profile.output::<String>("role").peek()) else { return };
-    // This is advice, so a call that is not permitted is no reason to stop.
-    let Some(role) = call!(site, site.iam().get_role().role_name(role)).ok().and_then(|reply| reply.role) else {
+    if !host.has_access_entries() {
+        let mapped = Output::<Vec<AnyResource>>::new(host.core(&["instanceRoles"])).peek();
+        if mapped.is_ok_and(|mapped| mapped.iter().all(|AnyResource(name)| *name != role)) {
+            let advice = "List it in the cluster's instanceRoles, unless a kubernetes.AwsAuth or someone else maps it";
+            site.warn(format!("the nodes join only if aws-auth lists the role {role}. {advice}")).await;
+        }
         return;
-    };
-    let entry = call!(site, site.eks().describe_access_entry().cluster_name(cluster).principal_arn(&role.arn));
-    if entry.is_err_and(|error| error.is_not_found()) {
-        let advice = "List it in the cluster's instanceRoles, or declare an eks.AccessEntry of type EC2_LINUX for it";
-        site.warn(format!("the role {} has no access entry, so the nodes cannot join. {advice}", role.role_name)).await;
     }
+    // This is advice, so a call that is not permitted is no reason to stop.
+    if site.lookups.once(("lacks an entry", &cluster, &role), lacks_entry(site, &cluster, &role)).await == Ok(true) {
+        let advice = "List it in the cluster's instanceRoles, or declare an eks.AccessEntry of type EC2_LINUX for it";
+        site.warn(format!("the role {role} has no access entry, so the nodes cannot join. {advice}")).await;
+    }
+}
+
+async fn lacks_entry(site: &Site, cluster: &str, role: &str) -> Result<bool> {
+    let role = present(call!(site, site.iam().get_role().role_name(role))?.role, "the role")?;
+    let entry = call!(site, site.eks().describe_access_entry().cluster_name(cluster).principal_arn(role.arn));
+    Ok(entry.unless_gone()?.is_none())
 }
 
 /// A self-managed group whose profile and security group are settled.
@@ -149,7 +154,7 @@ impl Nodes<'_> {
         let is_left_to_autoscaler = options.machine().ignore_scaling_changes().get().unwrap_or(true);
         let group = (site.child::<Group>("", inputs))
             .after(&self.needs)
-            .after(host.networking())
+            .after(host.needs_of_nodes())
             .after([options.cluster_ingress_rule().value(), options.cluster_ingress_rule_id().value()])
             .ignoring_changes_to(is_left_to_autoscaler.then_some("desiredCapacity"))
             .await?;

@@ -7,7 +7,7 @@ mod capability;
 pub mod cluster;
 pub mod creator;
 pub mod fargate_profile;
-mod id;
+pub mod id;
 mod identity_provider_config;
 mod kubernetes_names;
 pub mod node_group;

@@ -23,8 +23,11 @@ impl Resource for AccessEntry {
         let (cluster, principal) = (&wanted.cluster_name, &wanted.principal_arn);
         let id = wanted.id();
         let is_creators = wanted.r#type == STANDARD && creator::claim(cx, cluster, principal, "entry").await?;
+        // When a cluster leaves CONFIG_MAP, EKS makes entries for the roles of its managed nodes.
+        let may_be_migrated = wanted.r#type != STANDARD && cx.new_to_entries.claim(cluster, principal);
         match call!(cx, create_request(cx, wanted)).unless("ResourceInUseException", "already in use") {
             Ok(Some(_)) => {}
+            Ok(None) if may_be_migrated => {}
             Ok(None) if is_creators => {
                 cx.warn(format!(
                     "this takes over the entry that EKS has just made for the cluster's creator. It keeps {}, and \

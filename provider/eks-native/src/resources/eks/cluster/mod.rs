@@ -90,6 +90,9 @@ impl Resource for Cluster {
             .await?;
         tags::change(cx, &live.arn, &live.tags, &target.tags).await?;
 
+        if live.lacks_access_entries() && !target.lacks_access_entries() {
+            cx.new_to_entries.record(name);
+        }
         for step in steps::plan(live, target) {
             let _turn = control_plane_turn(cx, name).await?;
             match start(cx, name, step, wanted.force_update_version).await {

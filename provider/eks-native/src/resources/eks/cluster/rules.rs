@@ -199,8 +199,18 @@ fn leaving_aws_auth_is_final(edit: &Edit<Cluster>) -> Verdict {
     let mode = edit.target.access_config().authentication_mode();
     match mode.get()?.filter(|mode| Some(mode) != edit.live.access_config.authentication_mode.as_ref()).as_deref() {
         None => Ok(()),
+        Some("API") if edit.live.lacks_access_entries() && edit.wanted.stepwise_authentication_mode().get()? => mode.fail(
+            "going from CONFIG_MAP straight to API would shut out the nodes and all others in aws-auth until their access \
+             entries are made. Go to API_AND_CONFIG_MAP first, with an entry for each, and run `pulumi up`",
+        ),
         Some("API") => mode.warn("this cannot be undone, and whoever is listed only in aws-auth loses access"),
         Some(_) => mode.warn("this cannot be undone"),
+    }
+}
+
+impl Cluster {
+    pub(super) fn lacks_access_entries(&self) -> bool {
+        self.access_config.authentication_mode.as_deref() == Some("CONFIG_MAP")
     }
 }
 

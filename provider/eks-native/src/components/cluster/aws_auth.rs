@@ -1,0 +1,62 @@
+//! The cluster's mappings in aws-auth.
+
+use futures::future::try_join_all;
+use provider_core::component::Handle;
+use provider_core::{Result, Value, object};
+
+use super::Builder;
+use super::access::NodeIdentity;
+use super::inputs::*;
+use crate::components::host::Host;
+use crate::components::roles::Role;
+use crate::resources::kubernetes::aws_auth::{AwsAuth, RoleMappingFields, without_path};
+
+impl Builder<'_> {
+    /// The mappings that the program lists. They follow `entries`, so that a principal who moves from a mapping to an
+    /// entry gains the one before losing the other.
+    pub(super) async fn listed_mappings(&self, host: &Host, entries: &[Handle]) -> Result<Option<Handle>> {
+        let (roles, users) = (self.inputs.role_mappings(), self.inputs.user_mappings());
+        // Where aws-auth is out of the question, lists that are not known yet can only turn out empty.
+        let is_possible = self.inputs.authentication_mode().get().map_or(true, |mode| heeds_aws_auth(mode.as_deref()));
+        if !is_possible || !(roles.is_given() || users.is_given()) {
+            return Ok(None);
+        }
+        self.mappings(host, "nodeAccess", object! {"roleMappings": roles, "userMappings": users}, entries)
+            .await
+            .map(Some)
+    }
+
+    /// The nodes' roles, where they can have no entries. Each is a resource of its own, since the engine deletes last:
+    /// a role that is dropped keeps its access until its nodes are gone, or its entry is made.
+    pub(super) async fn node_mappings(&self, host: &Host, identity: &NodeIdentity) -> Result<Vec<Handle>> {
+        if host.has_access_entries() {
+            return Ok(Vec::new());
+        }
+        // A role has one mapping, so one that the program lists stands in for ours.
+        let listed = self.inputs.role_mappings().items().unwrap_or_default();
+        let is_listed = |role: &Role| {
+            role.arn
+                .peek()
+                .is_ok_and(|arn| listed.iter().any(|mapping| mapping.role_arn().get() == Ok(without_path(&arn))))
+        };
+        let mappings = identity.roles.iter().filter(|(_, role)| !is_listed(role)).map(|(suffix, role)| async move {
+            let mapping = object! {
+                "roleArn": &role.arn,
+                "username": "system:node:{{EC2PrivateDNSName}}",
+                "groups": ["system:bootstrappers", "system:nodes"],
+            };
+            self.mappings(host, &format!("{suffix}-mapping"), object! {"roleMappings": vec![mapping]}, &[]).await
+        });
+        try_join_all(mappings.collect::<Vec<_>>()).await
+    }
+
+    async fn mappings(&self, host: &Host, suffix: &str, lists: Value, after: &[Handle]) -> Result<Handle> {
+        let inputs = Value::merged([object! {"clusterName": host.name(), "proxy": self.inputs.proxy()}, lists]);
+        self.site.child::<AwsAuth>(suffix, inputs).inside(&host.cluster).after(after).await
+    }
+}
+
+/// A mode that is left out is `API` in a new cluster.
+pub fn heeds_aws_auth(mode: Option<&str>) -> bool {
+    mode.is_some_and(|mode| mode != "API")
+}

@@ -1,0 +1,103 @@
+//! `kubernetes:AwsAuth`.
+
+mod config_map;
+mod document;
+mod held_by_eks;
+mod shape;
+
+use document::Mapping;
+use provider_core::{Draft, Edit, Error, Resource, Result, Timeouts, Update, Verdict};
+use shape::AwsAuthFields;
+pub use shape::{AwsAuth, RoleMapping, RoleMappingFields, UserMapping, without_path};
+
+use crate::aws::{Aws, Context};
+use crate::kubernetes::ApiServer;
+
+impl Resource for AwsAuth {
+    type Client = Aws;
+    const TOKEN: &'static str = "kubernetes:AwsAuth";
+    const ID_FORM: &'static str = "CLUSTER_NAME";
+    const TIMEOUTS: Timeouts = Timeouts::minutes(5, 5, 5);
+    const EDIT_RULES: &'static [fn(&Edit<'_, Self>) -> Verdict] = &[the_mappings_of_others_are_not_taken];
+
+    async fn create(cx: &Context, wanted: &Self) -> Result<String> {
+        let (cluster, granted) = (&wanted.cluster_name, wanted.mappings());
+        let server = ApiServer::require(cx, cluster, wanted.proxy.as_deref()).await?;
+        if !server.heeds_aws_auth {
+            let message =
+                format!("the cluster {cluster} has the authentication mode API, in which aws-auth has no effect");
+            return Err(Error::new(message).advise("Use access entries"));
+        }
+        // A twin would be accepted, and deleting either would then take the access from both.
+        let _turn = cx.turns.take(cx, format!("new mappings in the cluster {cluster}")).await?;
+        let mut twins = config_map::mappings(&server).await?.unwrap_or_default();
+        twins.retain(|found| granted.iter().any(|mapping| mapping.arn.eq_ignore_ascii_case(&found.arn)));
+        let shared = held_by_eks::among(cx, cluster, &twins).await?;
+        if let Some(twin) = twins.iter().find(|twin| !(shared.contains_key(&twin.arn) && granted.contains(twin))) {
+            return Err(cx.collision(&format!("a mapping for {} in aws-auth", twin.arn), cluster));
+        }
+        config_map::edit(cx, &server, &granted, &[]).await?;
+        Ok(cluster.clone())
+    }
+
+    async fn read(cx: &Context, cluster: &str) -> Result<Option<Self>> {
+        find(cx, cluster, None).await
+    }
+
+    async fn read_with(cx: &Context, cluster: &str, inputs: Draft<'_, Self>) -> Result<Option<Self>> {
+        find(cx, cluster, inputs.proxy().get()?.as_deref()).await
+    }
+
+    async fn update(cx: &Context, cluster: &str, update: Update<'_, Self>) -> Result<()> {
+        let (live, target) = (update.live.mappings(), update.target.mappings());
+        let granted: Vec<_> = target.iter().filter(|mapping| !live.contains(mapping)).cloned().collect();
+        let revoked: Vec<_> = live.into_iter().filter(|mapping| !has_principal_of(&target, mapping)).collect();
+        if granted.is_empty() && revoked.is_empty() {
+            return Ok(());
+        }
+        if let Some((role, holder)) = held_by_eks::among(cx, cluster, &revoked).await?.pop_first() {
+            let message = format!("roleMappings: without a mapping for {role}, {holder} would lose its access");
+            return Err(Error::new(message).advise("Keep the mapping until that is deleted"));
+        }
+        let server = ApiServer::require(cx, cluster, update.wanted.proxy.as_deref()).await?;
+        config_map::edit(cx, &server, &granted, &revoked).await
+    }
+
+    async fn delete(cx: &Context, cluster: &str, state: &Self) -> Result<()> {
+        let mut revoked = state.mappings();
+        let Some(server) = heeding_server(cx, cluster, state.proxy.as_deref()).await? else { return Ok(()) };
+        for (role, holder) in held_by_eks::among(cx, cluster, &revoked).await? {
+            cx.warn(format!("the mapping for {role} stays, since {holder} needs it. It goes when that does")).await;
+            revoked.retain(|mapping| mapping.arn != role);
+        }
+        if revoked.is_empty() { Ok(()) } else { config_map::edit(cx, &server, &[], &revoked).await }
+    }
+}
+
+/// Once a cluster is in `API` mode its mappings count as gone. Whoever got in by one could no longer remove it.
+async fn heeding_server<'a>(cx: &'a Context, cluster: &'a str, proxy: Option<&str>) -> Result<Option<ApiServer<'a>>> {
+    Ok(ApiServer::find(cx, cluster, proxy).await?.filter(|server| server.heeds_aws_auth))
+}
+
+async fn find(cx: &Context, cluster: &str, proxy: Option<&str>) -> Result<Option<AwsAuth>> {
+    let Some(server) = heeding_server(cx, cluster, proxy).await? else { return Ok(None) };
+    Ok(config_map::mappings(&server).await?.map(|mappings| AwsAuth::with(cluster, mappings)))
+}
+
+fn has_principal_of(mappings: &[Mapping], other: &Mapping) -> bool {
+    mappings.iter().any(|mapping| mapping.is_for_same_principal(other))
+}
+
+/// `live` holds the mappings that the program lists now, so one that it did not list before is another's.
+fn the_mappings_of_others_are_not_taken(edit: &Edit<AwsAuth>) -> Verdict {
+    let Some(previous) = &edit.previous else { return Ok(()) };
+    let own = previous.get()?.mappings();
+    edit.live.mappings().iter().try_for_each(|found| {
+        let reason = format!(
+            "aws-auth has a mapping for {} that this resource did not make. Have its owner remove it, or take this \
+             resource out of the state with `pulumi state delete` and import it again",
+            found.arn
+        );
+        edit.wanted.fail_if(!has_principal_of(&own, found), reason)
+    })
+}
