@@ -123,7 +123,11 @@ def test_a_shared_role_is_listed_and_pointed_out(aws, discover, share):
     [
         ("ListAddons", "eks:Addon", "the add-ons could not be read"),
         ("ListAccessEntries", "eks:AccessEntry", "the access entries could not be read"),
-        ("ListAssociatedAccessPolicies", "eks:AccessEntry", "the access entry of arn:"),
+        (
+            "ListAssociatedAccessPolicies",
+            "eks:AccessEntry",
+            "one of the access entries could not be read: arn:",
+        ),
         ("ListRolePolicies", "iam:Role", "iam:Role AmazonEKSAutoNodeRole is left out"),
     ],
 )
@@ -137,6 +141,19 @@ def test_a_part_that_may_not_be_read_is_reported_and_the_rest_goes_on(aws, disco
     assert report in found.said and f"{operation} failed with AccessDeniedException" in found.said
     assert whole.ids(lost) and not found.ids(lost)
     assert found.names.items() >= {it for it in whole.names.items() if not it[1][0].startswith(lost[:10])}
+
+
+def test_one_object_that_may_not_be_read_does_not_take_its_siblings_along(aws, discover):
+    for name in ("first", "second"):
+        foreign.node_group(aws, aws.cluster, name, aws.role)
+    aws.control.arm(
+        "error", operation="DescribeNodegroup", code="AccessDeniedException", message="No", status=403
+    )
+
+    found = discover(aws.cluster)
+
+    [listed] = found.ids("eks:NodeGroup")
+    assert f"could not be read: {'second' if listed.endswith('first') else 'first'}: " in found.said
 
 
 def test_a_cluster_that_may_not_be_read_is_an_error(aws, discover):

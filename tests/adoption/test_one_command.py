@@ -87,7 +87,7 @@ def test_user_data_survives_the_generated_program_byte_for_byte(aws, stack):
         assert base64.b64decode(version["LaunchTemplateData"]["UserData"]) == content
 
 
-def test_the_links_that_the_manual_suggests_change_nothing_in_aws(aws, stack):
+def test_the_links_that_the_manual_suggests_change_nothing(aws, stack):
     adopt(stack, foreign.as_eksctl(aws))
     program, writes = stack.folder / "__main__.py", len(aws.writes())
     # The generator orders resources only by the links that it has made.
@@ -102,7 +102,7 @@ def test_the_links_that_the_manual_suggests_change_nothing_in_aws(aws, stack):
         text = text.replace(literal, link)
     program.write_text(text)
 
-    assert stack.up().changes == {"shop-vpc-cni-addon": "update"}
+    assert stack.up().changes == {}
     assert aws.writes(writes) == []
 
 
@@ -188,7 +188,7 @@ def test_discovery_connects_as_the_stack_says(aws, stack):
     [
         ((), "<CLUSTER>"),
         (("absent",), "there is no cluster absent in account"),
-        (("absent", "--", "--region=eu-west-1"), "the stack sets eks-native:region to us-west-2"),
+        (("absent", "--", "--region=eu-west-1"), "the stack does not connect to account"),
     ],
 )
 def test_a_mistake_is_named_and_imports_nothing(aws, stack, arguments, expected):

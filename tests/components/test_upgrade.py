@@ -25,7 +25,7 @@ def test_the_control_plane_goes_first_then_networking_then_nodes(aws, vpc, stack
     said = previewed.said("warning")
     assert "2 nodes will be replaced, 1 at a time, because of the change to version" in said
     assert (
-        "2 instances will be replaced, about 1 at a time, because of the change to the launch template's image"
+        "2 instances will be replaced, about 1 at a time, because of the change to the launch template"
         in said
     )
     writes = [call for call in aws.control.calls(since=since) if call["write"]]

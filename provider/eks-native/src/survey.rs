@@ -4,7 +4,7 @@ use aws_sdk_autoscaling::types::{AutoScalingGroup, Filter, LaunchTemplateSpecifi
 use aws_sdk_ec2::types::{LaunchTemplateVersion, ResponseLaunchTemplateData};
 use aws_sdk_eks::types as sdk;
 use futures::{StreamExt, stream};
-use provider_core::Result;
+use provider_core::{Error, Result};
 
 use crate::aws::{Arn, Context, Outcome, call, list};
 
@@ -12,24 +12,22 @@ use crate::aws::{Arn, Context, Outcome, call, list};
 const WIDTH: usize = 8;
 
 /// Runs `reads` a few at a time, and gives their results in order.
-pub async fn together<F: Future>(reads: impl IntoIterator<Item = F>) -> Vec<F::Output> {
-    let reads = Vec::from_iter(reads);
+pub async fn together<F: Future>(reads: Vec<F>) -> Vec<F::Output> {
     stream::iter(reads).buffered(WIDTH).collect().await
 }
 
-/// Defines a function that describes all of a cluster's objects of one kind. One that goes meanwhile is left out.
+/// Defines a function that describes all of a cluster's objects of one kind. One that goes meanwhile is left out, and
+/// one that may not be read fails by itself.
 macro_rules! described {
-    ($function:ident -> $kind:ident: $list:ident, $describe:ident($key:ident).$member:ident) => {
-        pub async fn $function(cx: &Context, cluster: &str) -> Result<Vec<sdk::$kind>> {
-            let names = list!(cx, cx.eks().$list().cluster_name(cluster))?;
-            let requests =
-                Vec::from_iter(names.into_iter().map(|name| cx.eks().$describe().cluster_name(cluster).$key(name)));
-            let replies =
-                together(requests.into_iter().map(|request| async move { call!(cx, request).unless_gone() })).await;
-            Ok(replies
-                .into_iter()
-                .filter_map(|reply| reply.map(|reply| reply?.$member).transpose())
-                .collect::<Result<_, _>>()?)
+    ($function:ident -> $kind:ident: $list:ident $(.$listed:ident)?, $describe:ident($key:ident).$member:ident) => {
+        pub async fn $function(cx: &Context, cluster: &str) -> Result<Vec<Result<sdk::$kind>>> {
+            let describe = async |key: String| {
+                let reply = call!(cx, cx.eks().$describe().cluster_name(cluster).$key(&key)).unless_gone();
+                reply.map(|reply| reply?.$member).map_err(|error| Error::new(format!("{key}: {error}"))).transpose()
+            };
+            let listed = list!(cx, cx.eks().$list().cluster_name(cluster))?;
+            let reads = Vec::from_iter(listed.into_iter().map(|item| describe(item$(.$listed.unwrap_or_default())?)));
+            Ok(together(reads).await.into_iter().flatten().collect())
         }
     };
 }
@@ -38,6 +36,11 @@ described!(node_groups -> Nodegroup: list_nodegroups, describe_nodegroup(nodegro
 described!(addons -> Addon: list_addons, describe_addon(addon_name).addon);
 described!(fargate_profiles -> FargateProfile:
     list_fargate_profiles, describe_fargate_profile(fargate_profile_name).fargate_profile);
+described!(capabilities -> Capability:
+    list_capabilities.capability_name, describe_capability(capability_name).capability);
+described!(pod_identities -> PodIdentityAssociation:
+    list_pod_identity_associations.association_id, describe_pod_identity_association(association_id).association);
+described!(access_entries -> AccessEntry: list_access_entries, describe_access_entry(principal_arn).access_entry);
 
 pub async fn cluster(cx: &Context, name: &str) -> Result<Option<sdk::Cluster>> {
     Ok(call!(cx, cx.eks().describe_cluster().name(name)).unless_gone()?.and_then(|reply| reply.cluster))

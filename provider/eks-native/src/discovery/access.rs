@@ -3,10 +3,10 @@
 //! Nothing in an entry says who made it. Leaving one out by mistake loses nothing, since it then stays as it is.
 
 use aws_sdk_eks::types as sdk;
-use provider_core::Result;
+use provider_core::{Error, Result};
 
 use super::walk::Walk;
-use crate::aws::{Arn, Context, Outcome, call, list};
+use crate::aws::{Arn, Context};
 use crate::resources::eks::{AccessEntry, AccessPolicyAssociation, creator};
 use crate::survey;
 
@@ -21,13 +21,11 @@ struct Entry {
 }
 
 impl Entry {
-    async fn read(cx: &Context, cluster: &str, principal: String) -> Result<Option<Self>> {
-        let request = cx.eks().describe_access_entry().cluster_name(cluster).principal_arn(&principal);
-        let Some(found) = call!(cx, request).unless_gone()?.and_then(|reply| reply.access_entry) else {
-            return Ok(None);
-        };
-        let policies = survey::access_policies(cx, cluster, &principal).await?;
-        Ok(Some(Self { principal, found, policies: policies.into_iter().filter_map(|it| it.policy_arn).collect() }))
+    async fn with_policies(cx: &Context, cluster: &str, found: sdk::AccessEntry) -> Result<Self> {
+        let principal = found.principal_arn().unwrap_or_default().to_owned();
+        let policies = survey::access_policies(cx, cluster, &principal).await;
+        let policies = policies.map_err(|error| Error::new(format!("{principal}: {error}")))?;
+        Ok(Self { principal, found, policies: policies.into_iter().filter_map(|it| it.policy_arn).collect() })
     }
 
     fn is_service_linked(&self) -> bool {
@@ -74,22 +72,15 @@ impl Walk<'_> {
         }
         let is_wanted = self.parts.wants::<AccessEntry>() || self.parts.wants::<AccessPolicyAssociation>();
         if is_wanted && mode.is_some_and(|mode| *mode != sdk::AuthenticationMode::ConfigMap) {
-            let outcome = self.add_entries().await;
-            self.tolerate("the access entries", outcome);
+            self.add_entries().await;
         }
     }
 
-    async fn add_entries(&mut self) -> Result<()> {
+    async fn add_entries(&mut self) {
         let Self { cx, name, .. } = *self;
-        let principals = list!(cx, cx.eks().list_access_entries().cluster_name(name))?;
-        let reads = Vec::from_iter(principals.iter().map(|principal| Entry::read(cx, name, principal.clone())));
-        let mut entries = Vec::new();
-        for (principal, read) in principals.iter().zip(survey::together(reads).await) {
-            match read {
-                Ok(entry) => entries.extend(entry),
-                Err(error) => self.notes.push(format!("the access entry of {principal} is left out: {error}")),
-            }
-        }
+        let found = self.readable("access entries", survey::access_entries(cx, name).await);
+        let reads = Vec::from_iter(found.into_iter().map(|entry| Entry::with_policies(cx, name, entry)));
+        let entries = self.readable("access entries", Ok(survey::together(reads).await));
 
         let creator = of_creator(&entries).map(|entry| &entry.principal);
         if let Some(creator) = creator {
@@ -100,7 +91,6 @@ impl Walk<'_> {
         for entry in entries.iter().filter(|entry| !entry.is_service_linked() && Some(&entry.principal) != creator) {
             self.add_entry(entry);
         }
-        Ok(())
     }
 
     fn add_entry(&mut self, entry: &Entry) {

@@ -9,7 +9,7 @@ mod sharing;
 mod walk;
 
 pub use options::Options;
-use provider_core::{Error, Import, Result};
+use provider_core::{Client, Error, Import, Provider, Result};
 use walk::Walk;
 
 use crate::aws::{Aws, Context};
@@ -19,7 +19,7 @@ use crate::survey;
 pub async fn discover(options: Options) -> Result<Vec<Import>> {
     let provider = crate::provider();
     let excluded = options.excluded(&provider.resource_tokens())?;
-    let cx = &provider.connect(&options.settings().await?).await?;
+    let cx = &connect(&provider, &options).await?;
     let list = async {
         let cluster = find(cx, &options).await?;
         let mut walk = Walk::new(cx, &cluster, &excluded).await?;
@@ -27,7 +27,8 @@ pub async fn discover(options: Options) -> Result<Vec<Import>> {
         walk.access_entries().await;
         walk.firewalls().await;
         walk.point_out_sharing().await;
-        let Walk { parts, mut notes, .. } = walk;
+        let Walk { parts, mut notes, unread, .. } = walk;
+        notes.extend(unread.into_iter().map(|unread| format!("the list lacks something, because {unread}")));
 
         let named = parts.named();
         let rehearsals = named.iter().map(|(key, name)| provider.rehearse_import(cx, key.token, name, &key.id));
@@ -44,6 +45,26 @@ pub async fn discover(options: Options) -> Result<Vec<Import>> {
         Ok(imports)
     };
     cx.bounded(list).await
+}
+
+/// An import reads through the stack's provider, so where there is a stack the flags may not lead anywhere else.
+async fn connect(provider: &Provider<Aws>, options: &Options) -> Result<Context> {
+    let of_stack = options.stack_settings().await?;
+    let settings = options.laid_over(&of_stack);
+    let cx = provider.connect(&settings).await?;
+    if options.stack.is_some() && settings != of_stack {
+        let ours = Aws::place(&cx).await?;
+        if async { Aws::place(&provider.connect(&of_stack).await?).await }.await.as_ref() != Ok(&ours) {
+            let (account, region) = (&ours["account"], &ours["region"]);
+            let message = format!(
+                "the stack does not connect to account {account} and region {region}, so its import would not look there"
+            );
+            return Err(
+                Error::new(message).advise("Set eks-native:region or eks-native:profile with `pulumi config set`")
+            );
+        }
+    }
+    Ok(cx)
 }
 
 async fn find(cx: &Context, options: &Options) -> Result<aws_sdk_eks::types::Cluster> {

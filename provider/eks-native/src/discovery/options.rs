@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Stdio;
 
-use provider_core::{Error, Result, Value};
+use provider_core::{Error, Result, Value, object};
 use serde::Deserialize;
 
 use crate::aws::Arn;
@@ -77,42 +77,28 @@ impl Options {
         Ok(excluded)
     }
 
-    /// The provider's settings: the stack's, beneath the flags.
-    pub(super) async fn settings(&self) -> Result<Value> {
-        let mut settings = match &self.stack {
-            Some(stack) => stack_settings(stack).await?,
-            None => Value::NULL,
-        };
-        if let (Some(region), Some(stacks)) = (&self.region, settings.at("region").as_str())
-            && region.trim() != stacks
-        {
-            let message = format!(
-                "--region is {region}, but the stack sets eks-native:region to {stacks}, where the import would look"
-            );
-            return Err(Error::new(message).advise("Change one of the two"));
-        }
-        let of_arn = self.arn().map(|arn| arn.region.to_owned()).filter(|_| settings.at("region").is_null());
-        for (key, value) in [("region", self.region.clone().or(of_arn)), ("profile", self.profile.clone())] {
-            if let Some(value) = value {
-                settings.set(key, value.as_str().into());
+    /// The stack's settings for this provider, if there is a stack. The engine tells a converter nothing of them.
+    pub(super) async fn stack_settings(&self) -> Result<Value> {
+        let mut settings = BTreeMap::new();
+        if let Some(stack) = &self.stack {
+            settings = pulumi_config(stack, false).await?;
+            // Decrypting may need a passphrase, which nobody can be asked for here.
+            if settings.values().any(|setting| setting.secret) {
+                settings = pulumi_config(stack, true).await?;
             }
         }
-        Ok(settings.or(Value::from(serde_json::json!({}))))
+        let entry = |(key, Setting { value, secret })| Some((key, Value::from(value?.as_str()).secret_if(secret)));
+        Ok(Value::object(settings.into_iter().filter_map(entry)))
+    }
+
+    /// `settings`, with what the arguments say in place of theirs.
+    pub(super) fn laid_over(&self, settings: &Value) -> Value {
+        let region = self.region.as_deref().or(self.arn().map(|arn| arn.region));
+        Value::merged([settings.clone(), object! {"region": region, "profile": self.profile.as_deref()}])
     }
 }
 
-/// The engine tells a converter nothing of the stack, so the CLI is asked. An empty name is the selected stack's.
-async fn stack_settings(stack: &str) -> Result<Value> {
-    let mut settings = pulumi_config(stack, false).await?;
-    // Decrypting may need a passphrase, which nobody can be asked for here.
-    if settings.values().any(|setting| setting.secret) {
-        settings = pulumi_config(stack, true).await?;
-    }
-    let entry = |(key, Setting { value, secret })| Some((key, Value::from(value?.as_str()).secret_if(secret)));
-    Ok(Value::object(settings.into_iter().filter_map(entry)))
-}
-
-/// The stack's settings for this provider.
+/// Asks the CLI. An empty name is the selected stack's.
 async fn pulumi_config(stack: &str, with_secrets: bool) -> Result<BTreeMap<String, Setting>> {
     let failure = |cause: &dyn std::fmt::Display| {
         Error::new(format!("`pulumi config` could not read the stack's settings: {}", cause.to_string().trim()))

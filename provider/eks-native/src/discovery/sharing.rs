@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use percent_encoding::percent_decode_str;
-use provider_core::{Resource, Result};
+use provider_core::{Error, Resource, Result};
 use regex_lite::Regex;
 
 use super::parts::Key;
@@ -62,6 +62,9 @@ impl Walk<'_> {
         let Some(cluster) = survey::cluster(self.cx, &other).await? else { return Ok((other, BTreeSet::new())) };
         let mut walk = Walk::new(self.cx, &cluster, self.excluded).await?;
         walk.infrastructure().await;
+        if let Some(unread) = walk.unread.first() {
+            return Err(Error::new(format!("in the cluster {other}, {unread}")));
+        }
         let groups = walk.security_groups.iter().map(|id| Key { token: ec2::SecurityGroup::TOKEN, id: id.clone() });
         Ok((other, walk.parts.keys().cloned().chain(groups).collect()))
     }

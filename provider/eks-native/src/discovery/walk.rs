@@ -6,7 +6,7 @@ use aws_sdk_eks::types as sdk;
 use provider_core::Result;
 
 use super::parts::Parts;
-use crate::aws::{Arn, Aws, Context, Outcome, call, list};
+use crate::aws::{Arn, Aws, Context, list};
 use crate::resources::{autoscaling, ec2, eks, iam};
 use crate::survey::{self, Template};
 
@@ -15,10 +15,13 @@ pub struct Walk<'a> {
     pub cluster: &'a sdk::Cluster,
     pub name: &'a str,
     pub account: &'a str,
+    partition: &'a str,
     pub excluded: &'a BTreeSet<&'static str>,
     pub parts: Parts<'a>,
     /// What the user should know.
     pub notes: Vec<String>,
+    /// What could not be read, and why.
+    pub unread: Vec<String>,
     /// The roles for which EKS makes an access entry by itself.
     pub admitted_by_eks: BTreeSet<String>,
     /// The IDs of the security groups in use.
@@ -31,17 +34,20 @@ pub struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     pub async fn new(cx: &'a Context, cluster: &'a sdk::Cluster, excluded: &'a BTreeSet<&'static str>) -> Result<Self> {
-        let (name, account) = (cluster.name().unwrap_or_default(), &Aws::caller(cx).await?.account);
-        let (notes, admitted_by_eks, security_groups, profiles, templates) = Default::default();
+        let (name, caller) = (cluster.name().unwrap_or_default(), Aws::caller(cx).await?);
+        let (account, partition) = (&caller.account, &caller.partition);
+        let (notes, unread, admitted_by_eks, security_groups, profiles, templates) = Default::default();
         let parts = Parts::new(excluded);
         Ok(Self {
             cx,
             cluster,
             name,
             account,
+            partition,
             excluded,
             parts,
             notes,
+            unread,
             admitted_by_eks,
             security_groups,
             profiles,
@@ -50,30 +56,26 @@ impl<'a> Walk<'a> {
     }
 
     /// Notes a failure to read `what`, so that the rest can go on.
-    pub fn tolerate(&mut self, what: &str, outcome: Result<()>) {
-        if let Err(error) = outcome {
-            self.notes.push(format!("{what} could not be read, so the list may lack some: {error}"));
-        }
+    pub fn tolerate<T>(&mut self, what: &str, outcome: Result<T>) -> Option<T> {
+        outcome.map_err(|error| self.unread.push(format!("{what} could not be read: {error}"))).ok()
+    }
+
+    /// Those of a `kind` of object that could be read.
+    pub fn readable<T>(&mut self, kind: &str, all: Result<Vec<Result<T>>>) -> Vec<T> {
+        let all = self.tolerate(&format!("the {kind}"), all).unwrap_or_default();
+        all.into_iter().filter_map(|one| self.tolerate(&format!("one of the {kind}"), one)).collect()
     }
 
     /// All but access entries and security groups.
     pub async fn infrastructure(&mut self) {
-        macro_rules! each {
-            ($($step:ident: $what:literal),* $(,)?) => {$(
-                let outcome = self.$step().await;
-                self.tolerate($what, outcome);
-            )*};
-        }
-        each! {
-            control_plane: "the OpenID Connect provider",
-            node_groups: "the node groups",
-            self_managed_groups: "the Auto Scaling groups",
-            addons: "the add-ons",
-            fargate_profiles: "the Fargate profiles",
-            pod_identities: "the Pod Identity associations",
-            identity_providers: "the identity providers",
-            capabilities: "the capabilities",
-        }
+        self.control_plane();
+        self.node_groups().await;
+        self.self_managed_groups().await;
+        self.addons().await;
+        self.fargate_profiles().await;
+        self.pod_identities().await;
+        self.identity_providers().await;
+        self.capabilities().await;
         for (template, group) in std::mem::take(&mut self.templates) {
             let outcome = self.template(&template, &group).await;
             self.tolerate(&format!("what {group} launches"), outcome);
@@ -99,8 +101,8 @@ impl<'a> Walk<'a> {
         self.admitted_by_eks.extend(arn.map(str::to_owned));
     }
 
-    async fn control_plane(&mut self) -> Result<()> {
-        let Self { cx, cluster, name, account, .. } = *self;
+    fn control_plane(&mut self) {
+        let Self { cluster, name, account, partition, .. } = *self;
         self.parts.add::<eks::Cluster>(name, name, "cluster");
         self.role(cluster.role_arn());
         self.role_with_entry(cluster.compute_config().and_then(|compute| compute.node_role_arn()));
@@ -114,26 +116,25 @@ impl<'a> Walk<'a> {
         }
         // One that turns out not to exist is dropped with all else that is gone.
         if let Some(issuer) = cluster.identity().and_then(|identity| identity.oidc()?.issuer()) {
-            let (partition, url) = (&Aws::caller(cx).await?.partition, issuer.trim_start_matches("https://"));
+            let url = issuer.trim_start_matches("https://");
             let arn = format!("arn:{partition}:iam::{account}:oidc-provider/{url}");
             self.parts.add::<iam::OpenIdConnectProvider>(arn, name, "oidc-provider");
         }
-        Ok(())
     }
 
-    async fn node_groups(&mut self) -> Result<()> {
-        for group in survey::node_groups(self.cx, self.name).await? {
+    async fn node_groups(&mut self) {
+        for group in self.readable("node groups", survey::node_groups(self.cx, self.name).await) {
             self.add_inside::<eks::NodeGroup>(':', group.nodegroup_name(), "node-group");
             self.role_with_entry(group.node_role());
             if let Some(sdk::LaunchTemplateSpecification { id, name, version, .. }) = group.launch_template {
                 self.templates.insert(Template { id, name, version }, group.nodegroup_name.unwrap_or_default());
             }
         }
-        Ok(())
     }
 
-    async fn self_managed_groups(&mut self) -> Result<()> {
-        for group in survey::self_managed_groups(self.cx, self.name).await? {
+    async fn self_managed_groups(&mut self) {
+        let groups = survey::self_managed_groups(self.cx, self.name).await;
+        for group in self.tolerate("the Auto Scaling groups", groups).unwrap_or_default() {
             let name = group.auto_scaling_group_name().unwrap_or_default();
             if group.launch_configuration_name.is_some() {
                 self.notes.push(format!(
@@ -144,7 +145,6 @@ impl<'a> Walk<'a> {
             self.parts.add::<autoscaling::Group>(name, name, "autoscaling-group");
             self.templates.extend(Template::all_of(&group).into_iter().map(|template| (template, name.to_owned())));
         }
-        Ok(())
     }
 
     /// A template is imported as its latest version, so what that uses counts as well.
@@ -181,59 +181,46 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    async fn addons(&mut self) -> Result<()> {
-        for addon in survey::addons(self.cx, self.name).await? {
+    async fn addons(&mut self) {
+        for addon in self.readable("add-ons", survey::addons(self.cx, self.name).await) {
             self.add_inside::<eks::Addon>(':', addon.addon_name(), "addon");
             self.role(addon.service_account_role_arn());
         }
-        Ok(())
     }
 
-    async fn fargate_profiles(&mut self) -> Result<()> {
-        for profile in survey::fargate_profiles(self.cx, self.name).await? {
+    async fn fargate_profiles(&mut self) {
+        for profile in self.readable("Fargate profiles", survey::fargate_profiles(self.cx, self.name).await) {
             self.add_inside::<eks::FargateProfile>(':', profile.fargate_profile_name(), "fargate-profile");
             self.role_with_entry(profile.pod_execution_role_arn());
         }
-        Ok(())
     }
 
     /// One that an add-on owns is a property of that add-on.
-    async fn pod_identities(&mut self) -> Result<()> {
+    async fn pod_identities(&mut self) {
         let Self { cx, name, .. } = *self;
-        for summary in list!(cx, cx.eks().list_pod_identity_associations().cluster_name(name))? {
-            let key = summary.association_id().unwrap_or_default();
-            let request = cx.eks().describe_pod_identity_association().cluster_name(name).association_id(key);
-            let Some(found) = call!(cx, request).unless_gone()?.and_then(|reply| reply.association) else { continue };
+        for found in self.readable("Pod Identity associations", survey::pod_identities(cx, name).await) {
             if found.owner_arn.is_none() {
-                let (namespace, account) =
-                    (found.namespace().unwrap_or_default(), found.service_account().unwrap_or_default());
+                let [key, namespace, account] =
+                    [found.association_id(), found.namespace(), found.service_account()].map(Option::unwrap_or_default);
                 let label = format!("{name} {namespace} {account}");
                 self.parts.add::<eks::PodIdentityAssociation>(format!("{name},{key}"), &label, "pod-identity");
             }
             self.role(found.role_arn());
             self.role(found.target_role_arn());
         }
-        Ok(())
     }
 
-    async fn identity_providers(&mut self) -> Result<()> {
-        let Self { cx, name, .. } = *self;
-        for config in list!(cx, cx.eks().list_identity_provider_configs().cluster_name(name))? {
+    async fn identity_providers(&mut self) {
+        let listed = list!(self.cx, self.cx.eks().list_identity_provider_configs().cluster_name(self.name));
+        for config in self.tolerate("the identity providers", listed.map_err(Into::into)).unwrap_or_default() {
             self.add_inside::<eks::IdentityProviderConfig>(':', Some(config.name()), "identity-provider");
         }
-        Ok(())
     }
 
-    async fn capabilities(&mut self) -> Result<()> {
-        let Self { cx, name, .. } = *self;
-        for summary in list!(cx, cx.eks().list_capabilities().cluster_name(name))? {
-            let request =
-                cx.eks().describe_capability().cluster_name(name).set_capability_name(summary.capability_name);
-            if let Some(found) = call!(cx, request).unless_gone()?.and_then(|reply| reply.capability) {
-                self.add_inside::<eks::Capability>(',', found.capability_name(), "capability");
-                self.role_with_entry(found.role_arn());
-            }
+    async fn capabilities(&mut self) {
+        for found in self.readable("capabilities", survey::capabilities(self.cx, self.name).await) {
+            self.add_inside::<eks::Capability>(',', found.capability_name(), "capability");
+            self.role_with_entry(found.role_arn());
         }
-        Ok(())
     }
 }

@@ -81,9 +81,11 @@ impl Leaving<'_> {
         let Self { cx, cluster, mode, .. } = self;
         let mut managed = BTreeMap::new();
         for group in survey::node_groups(cx, cluster).await? {
+            let group = group?;
             managed.extend(group.node_role.zip(group.nodegroup_name));
         }
         for profile in survey::fargate_profiles(cx, cluster).await? {
+            let profile = profile?;
             managed.extend(profile.pod_execution_role_arn.zip(profile.fargate_profile_name));
         }
         let admitted = match self.has_entries {

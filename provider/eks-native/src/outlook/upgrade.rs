@@ -70,6 +70,7 @@ impl Step<'_> {
 
     async fn addons(&self) -> Verdict {
         for addon in survey::addons(self.cx, self.cluster).await? {
+            let addon = addon?;
             let (name, installed) = (addon.addon_name().unwrap_or_default(), addon.addon_version().unwrap_or_default());
             let catalog = Catalog::fetch(self.cx, name, &self.version).await?;
             if !catalog.has(installed) {
@@ -87,6 +88,7 @@ impl Step<'_> {
     async fn node_groups(&self) -> Verdict {
         let Self { version, to, .. } = self;
         for group in survey::node_groups(self.cx, self.cluster).await? {
+            let group = group?;
             let (name, kind) =
                 (group.nodegroup_name().unwrap_or_default(), group.ami_type().map_or("", |kind| kind.as_str()));
             let Some(own) = group.version().and_then(minor_version).filter(|_| kind != "CUSTOM") else { continue };
