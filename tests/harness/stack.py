@@ -155,10 +155,11 @@ class Code(str):
 def declare(token: str, name: str, inputs: Json, **options: Any) -> str:
     """The statement that makes a resource with the generated SDK, and keeps it in a variable of its name."""
     module, kind = token.split(":")
-    accepted = inspect.signature(getattr(import_module(f"pulumi_eks_native.{module}"), f"{kind}Args"))
+    module = "" if module == "index" else f".{module}"
+    accepted = inspect.signature(getattr(import_module(f"pulumi_eks_native{module}"), f"{kind}Args"))
     spellings = {parameter.replace("_", ""): parameter for parameter in accepted.parameters}
     arguments = "".join(f"{spellings[key.lower()]}={value!r}, " for key, value in inputs.items())
-    return f"{name} = native.{module}.{kind}({name!r}, {arguments}opts=pulumi.ResourceOptions(**{options!r}))"
+    return f"{name} = native{module}.{kind}({name!r}, {arguments}opts=pulumi.ResourceOptions(**{options!r}))"
 
 
 def _name(urn: str) -> str:

@@ -3,6 +3,8 @@
 Each is previewed as a new resource, and as an edit of the sample's resource.
 """
 
+from dataclasses import replace
+
 import pytest
 
 from harness.plugin import Refused
@@ -38,6 +40,9 @@ def is_hidden(value, path):
 
 
 def faults_of_secret(path, literal, planned):
+    if not isinstance(literal, list) and literal.op == "same" and planned.op == "update":
+        # That takes a value which has turned secret out of the stored outputs.
+        literal = replace(literal, op="update", changes={path[0]: "UPDATE"})
     if meaning(planned) != meaning(literal):
         yield f"gives {meaning(planned)} where a literal gives {meaning(literal)}"
     elif not isinstance(planned, list):

@@ -7,7 +7,12 @@ use crate::{Data, Findings, Path, Urn, Value};
 
 /// Gives the normalised value, in which whatever failed is unknown, so that no rule reports a fault twice.
 pub fn check(shape: &Shape, value: &Value, findings: &mut Findings) -> Value {
-    Place { path: Path::default(), secret: false }.check(shape, value, findings)
+    Place { path: Path::default(), secret: false, quoting: true }.check(shape, value, findings)
+}
+
+/// As [`check`], and it quotes no value: for inputs from which the engine may have taken the marks of secrecy.
+pub fn check_without_quoting(shape: &Shape, value: &Value, findings: &mut Findings) -> Value {
+    Place { path: Path::default(), secret: false, quoting: false }.check(shape, value, findings)
 }
 
 /// Where in the inputs the check is.
@@ -15,11 +20,12 @@ struct Place {
     path: Path,
     /// Whether the value here, or one around it, is secret.
     secret: bool,
+    quoting: bool,
 }
 
 impl Place {
     fn inner(&self, path: Path, value: &Value) -> Self {
-        Self { path, secret: self.secret || value.secret }
+        Self { path, secret: self.secret || value.secret, quoting: self.quoting }
     }
 
     fn check(&self, shape: &Shape, given: &Value, findings: &mut Findings) -> Value {
@@ -75,7 +81,7 @@ impl Place {
         let listed = choice.values.join(", ");
         match choice.values.iter().find(|value| value.eq_ignore_ascii_case(text)) {
             Some(_) if choice.values.contains(&text) => {}
-            Some(_) if self.secret => return Err(format!("one of {listed}, in that case")),
+            Some(_) if self.secret || !self.quoting => return Err(format!("one of {listed}, in that case")),
             Some(value) => return Err(format!("{value:?}, in that case")),
             None if !choice.open || text.is_empty() => return Err(format!("one of {listed}")),
             None => {
@@ -142,15 +148,16 @@ impl Place {
     }
 
     fn describe(&self, value: &Value) -> String {
-        let quotable = !self.secret && !value.secret;
+        let is_secret = self.secret || value.secret;
+        let (quotable, unquoted) = (self.quoting && !is_secret, if is_secret { "a secret" } else { "some" });
         match &value.data {
             Data::String(text) if quotable && text.len() <= 120 && !text.trim().contains('\n') => format!("{text:?}"),
             Data::Number(number) if quotable => format!("the number {number}"),
             Data::Bool(flag) if quotable => flag.to_string(),
             Data::String(_) if quotable => "a long string".into(),
-            Data::String(_) => "a secret string".into(),
-            Data::Number(_) => "a secret number".into(),
-            Data::Bool(_) => "a secret boolean".into(),
+            Data::String(_) => format!("{unquoted} string"),
+            Data::Number(_) => format!("{unquoted} number"),
+            Data::Bool(_) => format!("{unquoted} boolean"),
             Data::Array(_) => "a list".into(),
             Data::Object(_) => "an object".into(),
             Data::Null | Data::Unknown => "nothing".into(),

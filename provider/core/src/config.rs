@@ -1,20 +1,27 @@
 //! Provider configuration, which reaches a provider with everything but strings encoded as JSON.
 
+use crate::check::check_without_quoting;
 use crate::diff::{Scope, Sides, changes, target};
 use crate::shape::{Kind, Shape};
-use crate::{Findings, Path, Value, check};
+use crate::value::limits;
+use crate::{Findings, Path, Value};
 
 /// What the engine adds to a provider's configuration for its own use.
 const ENGINE_KEYS: [&str; 2] = ["version", "pluginDownloadURL"];
 
-/// Decodes and checks the configuration.
+/// Decodes and checks the configuration. CheckConfig gets secrets unmarked, so any setting may be one.
 pub fn read(shape: &Shape, given: &Value, findings: &mut Findings) -> Value {
     let settings = given.entries().filter(|(key, _)| !ENGINE_KEYS.contains(key));
     let decoded = settings.map(|(key, value)| match shape.property(key) {
         Some(property) => (key, decode(&property.shape, value)),
         None => (key, value.clone()),
     });
-    check(shape, &Value::object(decoded), findings)
+    let decoded = Value::object(decoded);
+    if let Err(reason) = limits::admit(&decoded) {
+        findings.fail(&Path::default(), reason);
+        return Value::UNKNOWN;
+    }
+    check_without_quoting(shape, &decoded, findings)
 }
 
 fn decode(shape: &Shape, value: &Value) -> Value {

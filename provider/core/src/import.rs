@@ -37,7 +37,7 @@ impl<C: Client> Provider<C> {
     pub async fn connect(&self, settings: &Value) -> Result<Context<C>> {
         let (mut findings, mut redactor) = (Findings::default(), Redactor::default());
         let config = config::read(&self.config, settings, &mut findings);
-        redactor.learn(&config);
+        redactor.learn(&self.config, &config);
         let client = async { findings.to_result().and(Ok(C::connect(Draft::root(&config))))?.await }.await;
         let client = client.map_err(|error| Error::new(redactor.redact(&error.to_string())))?;
         Ok(Context::new(Arc::new(client), Urn::default(), Log::default(), redactor, CancellationToken::new(), TIMEOUT))

@@ -66,6 +66,10 @@ impl<C: Client> Site<C> {
         let mut handle = match found {
             Some(handle) => handle,
             None => {
+                if id.secret {
+                    let warning = "is secret, but it is read into the stack by its ID, which Pulumi stores in clear";
+                    self.warn(format!("the {} given for {} {warning}", R::TOKEN, self.child_name(suffix))).await;
+                }
                 let exists = self.exists::<R>(&id).await?;
                 self.family.read(R::TOKEN, self.child_name(suffix), id, exists).await?
             }

@@ -71,8 +71,9 @@ fn property_satisfies(property: &Property, wanted: &Value, actual: &Value) -> Sa
     satisfies(&property.shape, of(wanted), of(actual))
 }
 
-fn all(parts: impl Iterator<Item = Sameness>) -> Sameness {
-    parts.max().unwrap_or(Sameness::Same)
+fn all(mut parts: impl Iterator<Item = Sameness>) -> Sameness {
+    let so_far = |all: Sameness, part| (part != Sameness::Changed).then_some(all.max(part));
+    parts.try_fold(Sameness::Same, so_far).unwrap_or(Sameness::Changed)
 }
 
 /// The shortest inputs that describe `actual`: no outputs, options or defaults, and nothing that is out of effect.

@@ -1,5 +1,6 @@
 //! The gRPC edge: the plugin's process, the service that the engine calls, and the engine's log.
 
+mod containment;
 mod converter;
 mod log;
 mod monitor;
@@ -42,10 +43,11 @@ fn listen() -> std::io::Result<TcpIncoming> {
 ///
 /// Without an `engine_address` it waits to be attached to, as with `PULUMI_DEBUG_PROVIDERS`.
 pub async fn serve<C: Client>(provider: Provider<C>, engine_address: Option<&str>) -> std::io::Result<()> {
+    containment::keep_panics_from_quoting();
     let incoming = listen()?;
     let service = service::Service::new(provider, engine_address);
     let service = proto::resource_provider_server::ResourceProviderServer::new(service);
-    let service = service.max_decoding_message_size(MAX_MESSAGE_BYTES);
+    let service = containment::Contained(service.max_decoding_message_size(MAX_MESSAGE_BYTES));
     tokio::select! {
         served = Server::builder().serve_with_incoming(service, incoming) => served.map_err(std::io::Error::other),
         () = engine_gone(engine_address) => Ok(()),

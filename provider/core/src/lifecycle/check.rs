@@ -1,9 +1,10 @@
 //! Check of a resource: its name, its shape, and what can be said of the edit from the inputs alone.
 
+use super::exposure::warn_of_secret_ids;
 use super::notes::InputNotes;
 use super::{Naming, ResourceType, Stored};
 use crate::shape::{Role, Shape};
-use crate::{Client, Context, Findings, Path, Result, Value, check};
+use crate::{Client, Context, Findings, Path, Result, Value, check, secrecy};
 
 pub struct CheckRequest {
     /// Empty for a resource that is to be created.
@@ -47,7 +48,8 @@ impl<C: Client> ResourceType<C> {
     /// A program need not spell what it has imported as the import did.
     fn is_unchanged(&self, previous: &Value, inputs: &Value) -> bool {
         let stored = Stored { inputs: previous.clone(), state: previous.clone() };
-        inputs.to_json().is_some_and(|inputs| Some(inputs) == previous.to_json())
+        let is_same = inputs.to_json().is_some_and(|inputs| Some(inputs) == previous.to_json());
+        (is_same && !secrecy::hides_more(previous, inputs))
             || (stored.is_imported() && self.diff(&stored, inputs, &[]).changes.is_empty())
     }
 
@@ -60,12 +62,7 @@ impl<C: Client> ResourceType<C> {
     ) -> Result<()> {
         // The engine checks one resource at a time, so credentials that do not work are reported here, once.
         C::place(cx).await?;
-        for property in self.shape.properties().iter().filter(|property| property.identity.is_some()) {
-            if inputs.at(property.name).contains_secret() {
-                let reason = "is secret, but may be part of the resource's ID, which Pulumi stores and shows in clear";
-                findings.warn(&Path::default().key(property.name), reason);
-            }
-        }
+        warn_of_secret_ids(&self.shape, inputs, &Path::default(), findings);
         let mut replaced = None;
         if let Some(previous) = previous {
             // Check gets no outputs. The previous inputs stand in for them, and the service is asked only if need be.

@@ -2,6 +2,7 @@
 
 mod apply;
 mod check;
+mod exposure;
 mod handlers;
 mod making;
 mod naming;

@@ -35,6 +35,7 @@ impl<P: Shaped, T: Shaped> Declaration<P, T> {
             rank: None,
             deliberate: false,
             identity: None,
+            in_id: false,
         };
         Self(property, PhantomData)
     }
@@ -117,6 +118,11 @@ impl<P: Shaped, T: Shaped> Declaration<P, T> {
     pub fn secret(self) -> Self {
         self.with(|p| p.secret = true)
     }
+
+    /// It may be part of the resource's ID, which cannot be secret, so a secret value warns. `identity` implies it.
+    pub fn in_id(self) -> Self {
+        self.with(|p| p.in_id = true)
+    }
 }
 
 /// When two values mean the same.
@@ -192,12 +198,12 @@ impl<P: Shaped, T: Shaped> Declaration<P, T> {
     /// It replaces, and is part of what no two resources can share. A replacement that keeps all such parts must
     /// delete first.
     pub fn identity(self) -> Self {
-        self.replace().with(|p| p.identity = Some(Identity::Exact))
+        self.replace().in_id().with(|p| p.identity = Some(Identity::Exact))
     }
 
     /// As `identity`, for a name that is unique without regard to case.
     pub fn identity_in_any_case(self) -> Self {
-        self.replace().with(|p| p.identity = Some(Identity::AnyCase))
+        self.replace().in_id().with(|p| p.identity = Some(Identity::AnyCase))
     }
 
     /// What a change takes depends on the actual value (the first) and the wanted one (the second).

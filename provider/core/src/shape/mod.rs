@@ -92,6 +92,7 @@ pub struct Property {
     pub(crate) rank: Option<fn(&str) -> Option<u32>>,
     pub(crate) deliberate: bool,
     pub(crate) identity: Option<Identity>,
+    pub(crate) in_id: bool,
 }
 
 /// Who decides a property's value, and where it is kept.

@@ -1,5 +1,6 @@
 //! The value tree: what a program sent, with every wrapper of the wire taken off.
 
+pub(crate) mod limits;
 mod path;
 pub(crate) mod wire;
 

@@ -42,6 +42,11 @@ impl Path {
         self.0.iter().zip(&other.0).all(|(a, b)| a == b)
     }
 
+    /// As much of the path as Pulumi's notation can say. It has no way to end a key with a backslash.
+    pub(crate) fn writable(&self) -> Self {
+        Self(self.0.iter().take_while(|step| !matches!(step, Step::Key(key) if key.ends_with('\\'))).cloned().collect())
+    }
+
     /// The top-level property that the path goes through.
     pub fn property(&self) -> &str {
         match self.0.first() {
@@ -141,6 +146,11 @@ mod tests {
         let path = Path::default().key("specs").index(2).key("tags").key("kubernetes.io/\"role\"").key("x");
         assert_eq!(path.to_string(), r#"specs[2].tags["kubernetes.io/\"role\""].x"#);
         assert_eq!(PathPattern::parse(&path.to_string()), Some(PathPattern(path)));
+    }
+
+    #[test]
+    fn a_path_stops_before_a_key_that_the_engine_could_not_read() {
+        assert_eq!(Path::default().key("tags").key(r"C:\").key("x").writable().to_string(), "tags");
     }
 
     #[test]

@@ -91,7 +91,9 @@ pub fn encode_value(value: &Value) -> Wire {
             wrapper(REFERENCE, [("urn", urn.as_str().into())].into_iter().chain(id))
         }
     };
-    if value.secret { wrapper(SECRET, [("value", plain)]) } else { plain }
+    // A reference has no room for a mark on its ID.
+    let has_secret_id = matches!(value.data, Data::Reference(_)) && value.contains_secret();
+    if value.secret || has_secret_id { wrapper(SECRET, [("value", plain)]) } else { plain }
 }
 
 fn wrapper(signature: &str, fields: impl IntoIterator<Item = (&'static str, Wire)>) -> Wire {
@@ -134,6 +136,13 @@ mod tests {
         assert_eq!(id_of(Some("sg-1")), Some("sg-1".into()));
         assert_eq!(id_of(Some("")), Some(Value::UNKNOWN));
         assert_eq!(id_of(None), None);
+    }
+
+    #[test]
+    fn a_reference_with_a_secret_id_is_sent_on_as_a_secret() {
+        let id = wrapper(SECRET, [("value", "sg-1".into())]);
+        let reference = decode_value(wrapper(REFERENCE, [("urn", "u".into()), ("id", id)]));
+        assert!(decode_value(encode_value(&reference)).secret);
     }
 
     #[test]

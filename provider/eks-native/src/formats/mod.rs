@@ -1,5 +1,6 @@
 //! The forms of text that several resources take. A form that only one takes is declared beside it.
 
+mod document;
 mod identifiers;
 mod network;
 mod policy;
@@ -7,6 +8,7 @@ mod text;
 pub mod user_data;
 mod version;
 
+pub use document::{document, merge};
 pub use identifiers::*;
 pub use network::*;
 pub use policy::{PERMISSIONS_POLICY, TRUST_POLICY};

@@ -3,7 +3,7 @@
 use provider_core::{Also, Format};
 use serde_json::{Map, Value as Json, json};
 
-use super::text::{as_typed, document, object_as_json};
+use super::{as_typed, document, object_as_json};
 use crate::aws::Arn;
 
 /// A policy that says who may assume a role.

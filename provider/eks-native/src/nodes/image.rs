@@ -3,23 +3,8 @@
 use aws_sdk_ec2::types::{ArchitectureType, InstanceTypeInfo};
 use provider_core::{Error, Result};
 
+pub use super::system::OperatingSystem;
 use crate::formats::minor_version;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum OperatingSystem {
-    Al2,
-    Al2023,
-    Bottlerocket,
-}
-
-impl OperatingSystem {
-    pub const NAMES: [&str; 3] = ["AL2", "AL2023", "Bottlerocket"];
-
-    pub fn named(name: &str) -> Option<Self> {
-        let all = Self::NAMES.into_iter().zip([Self::Al2, Self::Al2023, Self::Bottlerocket]);
-        all.into_iter().find_map(|(own, system)| (own == name).then_some(system))
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Architecture {

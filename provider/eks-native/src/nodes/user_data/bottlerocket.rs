@@ -1,12 +1,17 @@
 //! Bottlerocket, which takes one TOML document and never MIME.
 
 use std::collections::BTreeMap;
+use std::panic::resume_unwind;
+use std::thread;
 
-use provider_core::Result;
+use provider_core::{Error, Result};
 use serde_json::{Value as Json, json};
+use toml::{Table, Value as Toml};
 
 use super::{Boot, unwritable};
 use crate::formats::merge;
+
+const DEPTH: usize = 64;
 
 pub fn render(boot: &Boot) -> Result<Option<String>> {
     let mut kubernetes = json!({});
@@ -32,12 +37,46 @@ pub fn render(boot: &Boot) -> Result<Option<String>> {
     let mut document =
         if kubernetes == json!({}) { json!({}) } else { json!({"settings": {"kubernetes": kubernetes}}) };
     merge(&mut document, Json::Object(boot.settings.clone()));
+    // The rest is merged as TOML, since JSON has no dates and no infinity.
+    let mut document = Table::try_from(document).map_err(unwritable)?;
     if let Some(supplied) = &boot.supplied {
-        // The parser's own message quotes the line, which may be secret.
-        let fault = |error: toml::de::Error| unwritable(format!("Bottlerocket takes TOML: {}", error.message()));
-        merge(&mut document, toml::from_str(supplied).map_err(fault)?);
+        lay_over(&mut document, parse(supplied)?);
     }
-    Ok(Some(toml::to_string(&document).map_err(unwritable)?).filter(|text| !text.is_empty()))
+    Ok(Some(document.to_string()).filter(|text| !text.is_empty()))
+}
+
+/// The parser limits dotted keys and inline tables each to 80 levels, but together they reach 6,400. That fits in
+/// 16 KB, and overflows an ordinary stack before it can be refused.
+fn parse(text: &str) -> Result<Table> {
+    let checked = || {
+        // The parser's own message quotes the line, which may be secret.
+        let table: Table = text.parse().map_err(|error: toml::de::Error| error.message().to_owned())?;
+        let fits = table.values().all(|value| fits_in(DEPTH, value));
+        fits.then_some(table).ok_or_else(|| format!("this is nested deeper than the limit of {DEPTH} levels"))
+    };
+    let parsed = thread::scope(|scope| {
+        let parser = thread::Builder::new().stack_size(64 << 20).spawn_scoped(scope, checked).map_err(unwritable)?;
+        Ok::<_, Error>(parser.join().unwrap_or_else(|panic| resume_unwind(panic)))
+    })?;
+    parsed.map_err(|fault| unwritable(format!("Bottlerocket takes TOML: {fault}")))
+}
+
+fn fits_in(levels: usize, value: &Toml) -> bool {
+    match value {
+        Toml::Table(table) => levels > 0 && table.values().all(|part| fits_in(levels - 1, part)),
+        Toml::Array(items) => levels > 0 && items.iter().all(|part| fits_in(levels - 1, part)),
+        _ => true,
+    }
+}
+
+/// Tables are merged key by key, and anything else is replaced.
+fn lay_over(base: &mut Table, over: Table) {
+    for (key, value) in over {
+        match (base.get_mut(&key), value) {
+            (Some(Toml::Table(base)), Toml::Table(over)) => lay_over(base, over),
+            (_, value) => drop(base.insert(key, value)),
+        }
+    }
 }
 
 #[cfg(test)]
@@ -67,6 +106,13 @@ max-pods = 60
 gpu = [":NoSchedule", ":NoExecute"]
 "#;
         assert_eq!(render(&boot).unwrap().unwrap(), expected);
+    }
+
+    #[test]
+    fn values_that_json_lacks_reach_the_node() {
+        let supplied = "limit = inf\nsince = 2030-01-31T12:00:00Z\n";
+        let boot = Boot { supplied: Some(supplied.into()), ..Boot::default() };
+        assert_eq!(render(&boot).unwrap().unwrap(), supplied);
     }
 
     #[test]

@@ -45,10 +45,11 @@ impl Part {
 
 /// The document, or nothing if there are no parts.
 pub fn envelop(parts: &[Part]) -> Option<String> {
-    let mut boundary = "part".to_owned();
-    while parts.iter().any(|part| part.content.contains(&format!("--{boundary}"))) {
-        boundary.push('-');
-    }
+    let lookalikes = parts.iter().flat_map(|Part { content, .. }| {
+        content.match_indices("--part").map(|(start, found)| &content[start + found.len()..])
+    });
+    let dashes = lookalikes.map(|rest| 1 + rest.len() - rest.trim_start_matches('-').len()).max();
+    let boundary = format!("part{}", "-".repeat(dashes.unwrap_or_default()));
     let body = parts.iter().map(|Part { content_type, content }| {
         let needs_charset = !content.is_ascii() && !content_type.contains("charset");
         let charset = if needs_charset { "; charset=\"utf-8\"" } else { "" };

@@ -13,7 +13,7 @@ pub use mime::Part;
 use provider_core::{Error, Result};
 use serde_json::{Map, Value as Json};
 
-use super::image::OperatingSystem;
+use super::system::OperatingSystem;
 
 /// All that a node is told at its first boot.
 #[derive(Default)]

@@ -52,7 +52,7 @@ pub struct IdentityProviderConfig {
 #[derive(Shaped, Default)]
 struct Oidc {
     /// A name for this configuration.
-    #[property(format = EKS_NAME)]
+    #[property(in_id, format = EKS_NAME)]
     identity_provider_config_name: String,
     /// The issuer's URL, as in the `iss` claim. It must be reachable from the internet.
     #[property(format = ISSUER_URL)]

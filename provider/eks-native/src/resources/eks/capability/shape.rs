@@ -26,7 +26,7 @@ pub struct Capability {
     #[property(identity, format = CLUSTER_NAME)]
     pub cluster_name: String,
     /// The capability's name, which is unique in the cluster.
-    #[property(replace, format = NAME)]
+    #[property(replace, in_id, format = NAME)]
     pub capability_name: String,
     /// Which tool.
     #[property(replace, one_of("CapabilityType", sdk::CapabilityType::values()))]

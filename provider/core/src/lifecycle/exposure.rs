@@ -1,0 +1,50 @@
+//! Where a resource could show a secret that its inputs keep: in its ID, its diff, or outputs that came from elsewhere.
+
+use super::{Plan, ResourceType, Stored};
+use crate::diff::Change;
+use crate::shape::{Shape, Transition};
+use crate::{Client, Findings, Path, PathPattern, Value, secrecy};
+
+impl<C: Client> ResourceType<C> {
+    /// The plan as the engine is to hear of it.
+    pub fn shown_diff(&self, stored: &Stored, wanted: &Value, ignored: &[PathPattern]) -> Plan {
+        let mut plan = self.diff(stored, wanted, ignored);
+        for change in &mut plan.changes {
+            change.path = secrecy::without_secret_keys(&self.shape, &change.path.writable(), &[&stored.state, wanted]);
+        }
+        // Of several changes that now have one path, the last counts.
+        plan.changes.sort_by_key(|change| change.transition.clone());
+        // Old engines fail the `import` option on any change, so that case is left to the next run.
+        if plan.changes.is_empty() && !stored.is_imported() {
+            plan.changes = self.newly_secret(&stored.state, wanted);
+        }
+        plan
+    }
+
+    /// Without an update the engine would keep the old outputs, in which these are in clear.
+    fn newly_secret(&self, state: &Value, wanted: &Value) -> Vec<Change> {
+        let hidden = secrecy::carry(&self.shape, wanted, state);
+        let secrets = wanted.entries().filter(|(_, value)| value.contains_secret());
+        let exposed = secrets.filter(|(name, _)| secrecy::hides_more(state.at(name), hidden.at(name)));
+        let update = |name| Change { path: Path::default().key(name), transition: Transition::InPlace, certain: true };
+        exposed.map(|(name, _)| update(name)).collect()
+    }
+
+    /// The outputs of a read. What a secret setting of the provider gave the resource is secret in an import too.
+    pub fn with_settings_hidden(&self, client: &C, found: &Stored) -> Value {
+        let mut inputs = found.inputs.clone();
+        client.complete_inputs(&self.shape, &mut inputs, &mut Findings::default());
+        secrecy::carry(&self.shape, &inputs, &found.state)
+    }
+}
+
+pub(super) fn warn_of_secret_ids(shape: &Shape, inputs: &Value, path: &Path, findings: &mut Findings) {
+    for property in shape.properties() {
+        let (value, path) = (inputs.at(property.name).clone().secret_if(inputs.secret), path.key(property.name));
+        if property.in_id && value.contains_secret() && !value.is_null() {
+            findings
+                .warn(&path, "is secret, but may be part of the resource's ID, which Pulumi stores and shows in clear");
+        }
+        warn_of_secret_ids(&property.shape, &value, &path, findings);
+    }
+}

@@ -1,0 +1,53 @@
+"""Every input of every component as a secret, over gRPC."""
+
+import json
+import re
+
+import pytest
+
+from components.test_matrix import TITLES
+from harness.everything import deployable
+from harness.values import in_clear, secret
+from secrecy import markers
+from secrecy.traffic import recorded
+
+USUAL = {
+    "Cluster-access",
+    "Cluster-image",
+    "NodeGroupV2-al2023",
+    "ManagedNodeGroup-bottlerocket",
+    "Addon-all",
+}
+ONLY_PREVIEWED = re.compile(r"Cluster-(addons|network|cni)|ManagedNodeGroup-al2023|\w*Addon-.*")
+"""EKS refuses these: their values do not go together, or the cluster has the add-on already."""
+CASES = [
+    pytest.param(title, form, marks=[pytest.mark.full] * (title not in USUAL or form is markers.FORMS[1]))
+    for title in TITLES
+    for form in markers.FORMS
+]
+
+
+@pytest.mark.parametrize(("title", "form"), CASES)
+def test_no_input_shows_in_a_child_or_an_output(site, table, title, form):
+    kind, monitor = table[title].kind, site.monitor
+    program = form(
+        markers.planted(table[title].inputs, lambda inputs: monitor.preview(kind, "subject", inputs))
+    )
+
+    with recorded(monitor.plugin) as traffic:
+        monitor.preview(kind, "subject", program)
+        if not ONLY_PREVIEWED.fullmatch(title):
+            monitor.destroy(monitor.up(kind, "subject", deployable(program)))
+
+    assert traffic.leaks(program) == {}
+
+
+def test_a_kubeconfig_for_a_secret_profile_or_role_is_secret(site):
+    for name, value in {
+        "profileName": "hunter2",
+        "roleArn": "arn:aws:iam::123456789012:role/hunter2",
+    }.items():
+        answer = site.monitor.call(site.cluster, "getKubeconfig", {name: secret(value)})
+
+        assert in_clear(answer) == {"result": "[secret]"}
+        assert "hunter2" in json.dumps(answer)

@@ -1,0 +1,102 @@
+"""Every input of every resource as a secret, over gRPC."""
+
+import json
+
+import pytest
+
+from harness.account import trust
+from harness.everything import deployable, full_inputs
+from harness.plugin import Refused
+from harness.resource import Resource
+from harness.sample import discover
+from harness.values import in_clear, plain, secret
+from secrecy import markers
+from secrecy.traffic import recorded
+
+SAMPLES = discover()
+
+
+def in_the_open(program, values):
+    """The paths of the program that `values` show, for what no marker fits in: numbers, flags and enums."""
+    visible = dict(markers.leaves(in_clear(values)))
+    return [path for path, _ in markers.leaves(plain(program)) if visible.get(path, "[secret]") != "[secret]"]
+
+
+@pytest.mark.parametrize("form", [markers.FORMS[0], pytest.param(markers.FORMS[1], marks=pytest.mark.full)])
+@pytest.mark.parametrize("token", SAMPLES)
+def test_no_input_shows_in_a_life_with_failures(aws, plugin, token, form):
+    for inputs in full_inputs(SAMPLES[token](aws)):
+        subject = Resource(plugin, token)
+        whole = form(markers.planted(inputs, subject.preview))
+        program, writes = deployable(whole), len(aws.writes())
+        if "availabilityZoneIds" in whole:
+            program |= form({"vpcZoneIdentifiers": aws.vpc.private})
+
+        with recorded(plugin) as traffic:
+            steps = [subject.preview(whole), subject.up(program), subject.refresh(), subject.up(program)]
+            subject.destroy()
+            complaint = {"code": "Complaint", "message": markers.quoting(steps[1].inputs)}
+            aws.control.arm("error", operation=aws.writes(writes)[0], **complaint)
+            with pytest.raises(Refused, match=r"Complaint: .*\[secret\]"):
+                subject.up(program)
+
+        assert traffic.leaks(whole) == {}
+        assert [step.op for step in steps] == ["create", "create", "same", "same"]
+        assert [path for step in steps for path in in_the_open(program, step.outputs)] == []
+
+
+def test_the_search_finds_what_is_not_secret(plugin):
+    subject = Resource(plugin, "ec2:LaunchTemplate")
+    program = markers.planted(
+        {"description": "For nodes", "userDataBase64": "IyEvYmluL3NoCg=="}, subject.preview
+    )
+
+    with recorded(plugin) as traffic:
+        subject.up(program)
+
+    assert len(traffic.leaks(program)) == 2
+
+
+@pytest.fixture
+def role(resource):
+    return resource("iam:Role")
+
+
+ROLE = {"assumeRolePolicy": trust("ec2")}
+
+
+def test_a_value_that_turns_secret_leaves_the_outputs_without_a_call(aws, role):
+    role.up(ROLE | {"path": "/hunter2/"})
+    program, writes = ROLE | {"path": secret("/hunter2/")}, len(aws.writes())
+
+    step = role.up(program)
+
+    assert (step.op, step.changes) == ("update", {"path": "UPDATE"})
+    assert "hunter2" not in json.dumps(in_clear(role.outputs))
+    assert role.preview(program).op == "same"
+    assert aws.writes(writes) == []
+
+
+def test_a_diff_names_no_key_of_a_secret_map(role):
+    role.up(ROLE | {"tags": secret({"merger": "1", "kept": "1"})})
+
+    step = role.preview(ROLE | {"tags": secret({"layoffs": "1", "kept": "1"})})
+
+    assert step.changes == {"tags": "UPDATE"}
+
+
+def test_an_update_that_fails_half_way_shows_neither_the_old_secret_nor_the_new(aws, plugin, role):
+    old, new = (
+        ROLE | {"description": secret(text), "tags": {"a": secret(text)}}
+        for text in ("hunter2-old", "hunter2-new")
+    )
+    role.up(old)
+    aws.control.arm("error", operation="TagRole", code="InvalidInput", message="hunter2-old, hunter2-new")
+
+    with recorded(plugin) as traffic:
+        with pytest.raises(Refused, match="InvalidInput") as caught:
+            role.up(new)
+        role.refresh()
+
+    assert caught.value.partial
+    assert [text for text in traffic.texts if "hunter2" in text] == []
