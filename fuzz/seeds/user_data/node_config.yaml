@@ -1,0 +1,7 @@
+---
+kind: NodeConfig
+base: &a {flags: ["--v=2"]}
+spec:
+  <<: *a
+  text: |
+    é
