@@ -11,7 +11,7 @@ PYTEST := GOGC=400 tests/sandbox pytest --numprocesses 4 --dist worksteal
 .DELETE_ON_ERROR:
 .PHONY: help build release schema reference sdks dist demo bench tools pins \
 	lint lint-rust lint-python lint-go lint-typescript lint-workflows \
-	test test-full test-rust test-release test-aws soak
+	test test-full test-rust test-release test-aws soak fuzz
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -63,6 +63,8 @@ lint: lint-rust lint-python lint-go lint-typescript lint-workflows ## Check the 
 lint-rust:
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
+	cargo clippy --manifest-path fuzz/Cargo.toml --locked --target-dir "$(CARGO_TARGET_DIR)/fuzz" -- -D warnings
 
 lint-python:
 	tools/run.py python -- ruff check
@@ -99,3 +101,6 @@ test-aws: build ## Run the lifecycle test in a real AWS account, at a cost: CREA
 
 soak: build tools sdks ## Deploy and destroy the production example under random faults, with 50 seeds
 	SOAK_SEEDS=50 $(PYTEST) tests/faults/test_soak.py
+
+fuzz: ## Fuzz the value decoder, property paths and user data, for FUZZ_SECONDS each
+	fuzz/run $(or $(FUZZ_SECONDS),180)
