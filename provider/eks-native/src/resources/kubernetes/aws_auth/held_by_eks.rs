@@ -17,10 +17,12 @@ pub async fn among(cx: &Context, cluster: &str, mappings: &[Mapping]) -> Result<
         return Ok(holders);
     }
     for group in survey::node_groups(cx, cluster).await? {
+        let group = group?;
         let holder = format!("the node group {}", group.nodegroup_name().unwrap_or_default());
         holders.extend(group.node_role().map(|role| (without_path(role), holder)));
     }
     for profile in survey::fargate_profiles(cx, cluster).await? {
+        let profile = profile?;
         let holder = format!("the Fargate profile {}", profile.fargate_profile_name().unwrap_or_default());
         holders.extend(profile.pod_execution_role_arn().map(|role| (without_path(role), holder)));
     }
