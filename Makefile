@@ -38,8 +38,11 @@ sdk/.generated: schema.json $(shell find sdk-gen)
 	tools/run.py go -- go -C sdk-gen run . -schema ../schema.json -out ../sdk
 	@touch $@
 
-dist: release sdks ## Build the files of a release for this machine into dist/
+# Checkouts share the target folder, where Cargo can take another's build of our crates for this one's.
+dist: sdks ## Build the files of a release for this machine into dist/
 	rm -rf dist
+	cargo clean --workspace --locked --release
+	$(MAKE) release
 	tools/dist.py plugins "$(RELEASE)"
 	tools/dist.py sdks
 	tools/dist.py checksums
