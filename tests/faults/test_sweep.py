@@ -31,7 +31,7 @@ def test_a_create_and_a_delete_are_finished_whichever_call_fails(sweep):
 @each_resource("eks:AccessEntry", "iam:InstanceProfile")
 def test_an_update_is_finished_whichever_call_fails(sweep):
     """A call is swept in the first of the sample's edits that makes it."""
-    program = sweep.sample.inputs
+    program, history = sweep.sample.inputs, []
     sweep.make(Change(program))
 
     for edit in sweep.sample.edits:
@@ -40,7 +40,9 @@ def test_an_update_is_finished_whichever_call_fails(sweep):
         if edit.undo == "reverts":
             sweep.run(forth, back)
         else:
-            sweep.run(forth, reset=[Change(None), back])
+            sweep.run(forth, reset=[Change(None), back, *history])
+        # An edit may build on what the one before it has left, such as a second version.
+        history = [] if edit.undo == "never" else [forth, back]
         if edit.undo == "never":
             program = forth.program
         elif edit.undo == "keeps":

@@ -1,5 +1,7 @@
 """When a group's template changes its instances are replaced, to the end, and at no other time."""
 
+from contextlib import suppress
+
 import pytest
 
 from harness.account import IMAGE
@@ -158,6 +160,27 @@ def test_other_edits_replace_instances_only_where_they_are_triggers(aws, group, 
 
     group.up(tagged("b") | {"instanceRefresh": {"triggers": ["tag"]}})
     assert len(serving(aws, group).keys() - instances) == 2
+
+
+@pytest.mark.parametrize(("fault", "retries"), [("access-denied", 8), ("lost-reply", 0), ("lost-reply", 8)])
+def test_a_trigger_replaces_the_instances_once_though_the_start_of_its_refresh_fails(
+    aws, start_plugin, group, first, fault, retries
+):
+    tags = [{"key": "team", "value": "a", "propagateAtLaunch": True}]
+    program, instances = first | {"tags": tags, "instanceRefresh": {"triggers": ["tag"]}}, serving(aws, group)
+    group.plugin = start_plugin({"maxRetries": retries})
+    aws.control.arm("stepped-time", seconds=0.1)
+    aws.control.arm("fault", fault=fault, operation="StartInstanceRefresh")
+    with suppress(Refused):
+        group.up(program)
+    group.refresh()
+
+    group.up(program)
+
+    assert len(serving(aws, group).keys() - instances) == 2
+    refreshes = aws.autoscaling.describe_instance_refreshes(AutoScalingGroupName=group.id)
+    assert [refresh["Status"] for refresh in refreshes["InstanceRefreshes"]] == ["Successful"]
+    assert [tag["Key"] for tag in described(aws, group)["Tags"]] == ["team"]
 
 
 def test_a_version_changed_outside_is_not_rolled_back_by_an_edit_that_did_not_show_it(aws, group, first):

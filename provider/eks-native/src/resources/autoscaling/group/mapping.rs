@@ -154,7 +154,7 @@ pub fn from_aws(cx: &Context, found: sdk::AutoScalingGroup, hooks: &[sdk::Lifecy
     let maintenance = found.instance_maintenance_policy().map(MaintenancePolicy::of);
     Group {
         vpc_zone_identifiers: subnets.filter(|subnet| !subnet.is_empty()).map(str::to_owned).collect(),
-        tags: tags.filter(|tag| !cx.tags.ignores(&tag.key)).collect(),
+        tags: tags.filter(|tag| !cx.tags.ignores(&tag.key) && tag.key != super::debt::TAG).collect(),
         // Target groups and load balancers are reported here a second time.
         traffic_sources: traffic_sources.filter(|source| source.r#type == "vpc-lattice").collect(),
         instance_maintenance_policy: maintenance.filter(|policy| policy.min_healthy_percentage != UNSET),

@@ -2,6 +2,7 @@
 
 mod attachments;
 mod capacity;
+mod debt;
 mod mapping;
 mod refresh;
 mod refresh_settings;
@@ -11,6 +12,7 @@ mod shape;
 mod source;
 
 use aws_sdk_autoscaling::types as sdk;
+use debt::Debt;
 use provider_core::{Edit, Error, Resource, Result, Review, Rule, Timeouts, Update, Verdict};
 use refresh::Refresh;
 pub use shape::Group;
@@ -40,6 +42,10 @@ impl Resource for Group {
 
     async fn update(cx: &Context, name: &str, update: Update<'_, Self>) -> Result<()> {
         let Update { live, target, wanted, finishing } = update;
+        // Other subnets or another unit of capacity may not fit the old template, which then cannot wait for a refresh.
+        let must_fit = live.place() != target.place() || live.desired_capacity_type != target.desired_capacity_type;
+        let debt = Debt::of(cx, name, &update, must_fit).await?;
+
         // These come first, so that they apply to the instances that the rest launches and terminates.
         attachments::tags(cx, name, &update).await?;
         attachments::hooks(cx, name, &update).await?;
@@ -51,14 +57,15 @@ impl Resource for Group {
             attachments::delete_warm_pool(cx, name, wanted.force_delete || wanted.force_delete_warm_pool).await?;
         }
 
-        let refresh = Refresh::needed_by(cx, name, &update).await?;
-        // Other subnets or another unit of capacity may not fit the old template, which then cannot wait for a refresh.
-        let must_fit = live.place() != target.place() || live.desired_capacity_type != target.desired_capacity_type;
+        let refresh = Refresh::needed_by(cx, name, &update, debt.as_ref()).await?;
         if let Some(request) = mapping::update_request(&update, refresh.is_none() || must_fit) {
             aws::send(cx, || request.clone().send_with(cx.autoscaling())).await?;
         }
         if let Some(refresh) = refresh {
             refresh.run(cx, name, &update).await?;
+        }
+        if let Some(debt) = debt {
+            debt.clear(cx, name).await?;
         }
         if let Some(Some(pool)) = update.changed(|group| &group.warm_pool) {
             attachments::put_warm_pool(cx, name, pool).await?;

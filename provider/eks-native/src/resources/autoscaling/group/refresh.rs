@@ -8,6 +8,7 @@ use aws_sdk_autoscaling::types as sdk;
 use aws_sdk_autoscaling::types::InstanceRefreshStatus as Status;
 use provider_core::{Error, Result, Update};
 
+use super::debt::Debt;
 use super::refresh_settings::{LAUNCH_FIRST, TRIGGERS};
 use super::shape::Group;
 use super::{describe, mapping};
@@ -21,17 +22,21 @@ pub struct Refresh {
 
 impl Refresh {
     /// First sees out a refresh that is running, if that bears on this update.
-    pub async fn needed_by(cx: &Context, name: &str, update: &Update<'_, Group>) -> Result<Option<Self>> {
+    pub async fn needed_by(
+        cx: &Context,
+        name: &str,
+        update: &Update<'_, Group>,
+        debt: Option<&Debt>,
+    ) -> Result<Option<Self>> {
         let Update { live, target, wanted, finishing } = *update;
-        let triggers =
-            || TRIGGERS.iter().filter(|(name, _)| wanted.instance_refresh.triggers.iter().any(|t| t == name));
-        let is_triggered = triggers().any(|(_, differs)| differs(live, target));
+        let is_triggered = is_triggered(update);
         let is_asked = is_triggered || target.launches_otherwise_than(live);
         if !is_asked && !finishing {
             return Ok(None);
         }
 
         let mut last = latest(cx, name).await?;
+        let is_owed = debt.is_some_and(|debt| debt.is_unpaid(last.as_ref()));
         if let Some(running) = last.as_ref().filter(|refresh| is_running(refresh)) {
             // One that an interrupted update left behind would go on to a template that the program no longer has.
             let aim = running.desired_configuration();
@@ -40,14 +45,15 @@ impl Refresh {
                 let request = cx.autoscaling().cancel_instance_refresh().auto_scaling_group_name(name);
                 call!(cx, request).unless("ActiveInstanceRefreshNotFound", "")?;
             }
-            let is_same = finishing && aim.is_some() && !is_stale && !is_triggered;
+            let is_same = finishing && aim.is_some() && !is_stale && !is_owed;
             let ended = follow(cx, name, running.instance_refresh_id().unwrap_or_default()).await?;
             if is_same && ended.status == Some(Status::Successful) {
                 return Ok(None);
             }
             last = Some(ended);
         }
-        let is_unfinished = finishing && last.is_some_and(|refresh| refresh.status != Some(Status::Successful));
+        let is_unfinished =
+            is_owed || (finishing && last.is_some_and(|refresh| refresh.status != Some(Status::Successful)));
         if !wanted.instance_refresh.enabled || !(is_asked || is_unfinished) {
             return Ok(None);
         }
@@ -55,7 +61,7 @@ impl Refresh {
         let group = present(describe(cx, name).await?, "the Auto Scaling group")?;
         let has_instances = !group.instances().is_empty() || group.warm_pool_size.is_some_and(|size| size > 0);
         // Nothing tells any longer whether the refresh that did not finish was a triggered one.
-        let of_all = is_triggered || (is_unfinished && triggers().next().is_some());
+        let of_all = is_triggered || (is_unfinished && !wanted.instance_refresh.triggers.is_empty());
         Ok(has_instances.then_some(Self { of_all }))
     }
 
@@ -89,7 +95,12 @@ impl Refresh {
     }
 }
 
-/// Gives the refresh's ID. The call has no token, so the refresh that is in its way may be that of its own first attempt.
+pub fn is_triggered(Update { live, target, wanted, .. }: &Update<'_, Group>) -> bool {
+    let is_trigger = |name: &str| wanted.instance_refresh.triggers.iter().any(|trigger| trigger == name);
+    TRIGGERS.iter().any(|(name, differs)| is_trigger(name) && differs(live, target))
+}
+
+/// Gives the refresh's ID. The call has no token, so a refresh that is in its way may be its own first attempt's.
 async fn start(cx: &Context, name: &str, request: StartInstanceRefreshFluentBuilder) -> Result<String> {
     let mut wait = cx.wait_for(format!("another refresh of {name} to end"));
     loop {
@@ -106,7 +117,7 @@ async fn start(cx: &Context, name: &str, request: StartInstanceRefreshFluentBuil
 }
 
 /// The list is newest first, so one item of it is read.
-async fn latest(cx: &Context, name: &str) -> Result<Option<sdk::InstanceRefresh>> {
+pub async fn latest(cx: &Context, name: &str) -> Result<Option<sdk::InstanceRefresh>> {
     let request = cx.autoscaling().describe_instance_refreshes().auto_scaling_group_name(name).max_records(1);
     Ok(call!(cx, request)?.instance_refreshes.into_iter().flatten().next())
 }
