@@ -5,13 +5,16 @@ import selectors
 import socket
 import socketserver
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 
 @contextmanager
-def serving(port: int, credentials: str) -> Iterator[int]:
-    """Gives its own port. `credentials` are the `USER:PASSWORD` that it asks for."""
+def serving(port: int, credentials: str, meddle: Callable[[], object] = lambda: None) -> Iterator[int]:
+    """Gives its own port. It asks for `credentials`, as `USER:PASSWORD`.
+
+    It calls `meddle` before it passes on anything that a client sends.
+    """
     proof = base64.b64encode(credentials.encode())
 
     class Tunnel(socketserver.StreamRequestHandler):
@@ -22,7 +25,7 @@ def serving(port: int, credentials: str) -> Iterator[int]:
                 return
             self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
             with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)) as server:
-                _relay(self.connection, server)
+                _relay(self.connection, server, meddle)
 
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel) as proxy:
         proxy.daemon_threads = True
@@ -33,13 +36,15 @@ def serving(port: int, credentials: str) -> Iterator[int]:
             proxy.shutdown()
 
 
-def _relay(one: socket.socket, other: socket.socket) -> None:
+def _relay(client: socket.socket, server: socket.socket, meddle: Callable[[], object]) -> None:
     with selectors.DefaultSelector() as selector:
-        selector.register(one, selectors.EVENT_READ, (one, other))
-        selector.register(other, selectors.EVENT_READ, (other, one))
+        selector.register(client, selectors.EVENT_READ, (client, server))
+        selector.register(server, selectors.EVENT_READ, (server, client))
         while True:
             for ready, _ in selector.select():
                 source, destination = ready.data
                 if not (data := source.recv(65536)):
                     return
+                if source is client:
+                    meddle()
                 destination.sendall(data)

@@ -1,15 +1,13 @@
 """`kubernetes:AwsAuth` shares its ConfigMap with EKS and with others."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
 from harness import kubernetes
 from harness.account import despite_iam_lag, unless_gone
 from harness.kubernetes import AWS_AUTH, CONFIG_MAPS
 from harness.plugin import Refused
-from harness.resource import Resource
 from harness.waiting import until
+from kubernetes import proxy
 
 TOKEN = "kubernetes:AwsAuth"
 NODES = ["system:bootstrappers", "system:nodes"]
@@ -59,24 +57,19 @@ def test_what_eks_and_others_wrote_outlives_every_edit_and_the_deletion(aws, res
     )
 
 
-def test_writers_at_the_same_moment_lose_nothing(start_plugin, api):
-    def ours(subject, name):
-        subject.up(mapping(api, **{name: "before"}))
-        for group in ("during", "after"):
-            subject.up(mapping(api, **{name: group}))
+def test_what_another_writes_between_our_read_and_our_write_is_kept(resource, plugin, api):
+    theirs = [role(f"theirs{number}") for number in range(12)]
+    unwritten = theirs.copy()
 
-    def theirs():
-        for number in range(15):
-            api.map_role(role(f"theirs{number}"), "after")
+    def meddle():
+        if unwritten:
+            api.map_role(unwritten.pop(), "theirs")
 
-    with ThreadPoolExecutor(4) as threads:
-        subjects = {name: Resource(start_plugin(), TOKEN) for name in "abc"}
-        writers = [threads.submit(theirs), *(threads.submit(ours, s, name) for name, s in subjects.items())]
-        for writer in writers:
-            writer.result()
+    with proxy.serving(api.port, "user:pass", meddle) as port:
+        resource(TOKEN).up(mapping(api, ours="viewers") | {"proxy": f"http://user:pass@127.0.0.1:{port}"})
 
-    names = [*"abc", *(f"theirs{number}" for number in range(15))]
-    assert api.mapped_roles() == {role(name): ["after"] for name in names}
+    assert any("waiting for others to finish with aws-auth" in message.text for message in plugin.log)
+    assert api.mapped_roles() == {role("ours"): ["viewers"]} | {arn: ["theirs"] for arn in theirs}
 
 
 def test_one_write_grants_and_revokes(resource, api):

@@ -98,7 +98,7 @@ def test_a_creation_waits_for_a_new_server_but_not_for_ever(aws, resource, close
 def test_a_server_that_the_clusters_authority_did_not_certify_is_not_trusted(aws, resource, api):
     move_endpoint(aws, aws.cluster, api.port)
 
-    with pytest.raises(Refused, match="invalid peer certificate"):
+    with pytest.raises(Refused, match="could not prove to be that server: invalid peer certificate"):
         resource(TOKEN).adopt(f"{aws.cluster}:gp2")
 
 

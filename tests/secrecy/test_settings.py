@@ -120,6 +120,7 @@ def test_the_answer_to_a_secret_question_is_secret(aws, plugin):
     questions = {
         "eks:getAddonVersion": [version | {"addonName": "vpc-cni", "mostRecent": True}],
         "eks:getCluster": [{"name": aws.cluster}],
+        "eks:getClusterAuth": [{"name": "main"}],
         "eks:getClusterVersions": [
             {"clusterType": "eks", "clusterVersionsOnlies": ["1.34"], "includeAll": True},
             {"defaultOnly": True},

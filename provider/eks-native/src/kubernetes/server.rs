@@ -62,13 +62,16 @@ impl<'a> ApiServer<'a> {
         Ok(Some(Self { cx, cluster, endpoint, has_proxy, patience: PATIENCE, client, heeds_aws_auth }))
     }
 
-    /// For making a new object, in a cluster that may be new too.
     pub async fn require(cx: &'a Context, cluster: &'a str, proxy: Option<&str>) -> Result<Self> {
-        let server = Self::find(cx, cluster, proxy).await?.ok_or_else(|| {
+        Self::find(cx, cluster, proxy).await?.ok_or_else(|| {
             Error::new(format!("there is no running cluster {cluster} in {}", cx.region))
                 .advise("Take clusterName from the cluster's `name` output, so that the cluster is made first")
-        })?;
-        Ok(Self { patience: PATIENCE_WITH_THE_NEW, ..server })
+        })
+    }
+
+    /// For making a new object, in a cluster that may be new too.
+    pub fn patiently(self) -> Self {
+        Self { patience: PATIENCE_WITH_THE_NEW, ..self }
     }
 
     /// Makes `attempt`, which is to `action`. Gives nothing if the server refuses for the reason `unless`, such as
@@ -100,6 +103,9 @@ impl<'a> ApiServer<'a> {
 
     async fn give_up(&self, action: &str, obstacle: Obstacle) -> Error {
         match obstacle {
+            Obstacle::Network(cause) if cause.contains("certificate") => self
+                .failure(action, &format!("what answered could not prove to be that server: {cause}"))
+                .advise("Check the clock, and exempt the endpoint from any proxy that inspects TLS"),
             Obstacle::Network(cause) => {
                 let route = if self.has_proxy { " through the proxy" } else { "" };
                 self.failure(action, &format!("it cannot be reached{route}: {cause}")).advise(

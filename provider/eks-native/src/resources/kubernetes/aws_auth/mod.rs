@@ -22,7 +22,7 @@ impl Resource for AwsAuth {
 
     async fn create(cx: &Context, wanted: &Self) -> Result<String> {
         let (cluster, granted) = (&wanted.cluster_name, wanted.mappings());
-        let server = ApiServer::require(cx, cluster, wanted.proxy.as_deref()).await?;
+        let server = ApiServer::require(cx, cluster, wanted.proxy.as_deref()).await?.patiently();
         if !server.heeds_aws_auth {
             let message =
                 format!("the cluster {cluster} has the authentication mode API, in which aws-auth has no effect");

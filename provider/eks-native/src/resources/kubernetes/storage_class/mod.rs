@@ -24,7 +24,7 @@ impl Resource for StorageClass {
 
     async fn create(cx: &Context, wanted: &Self) -> Result<String> {
         let Self { cluster_name: cluster, name, .. } = wanted;
-        let server = ApiServer::require(cx, cluster, wanted.proxy.as_deref()).await?;
+        let server = ApiServer::require(cx, cluster, wanted.proxy.as_deref()).await?.patiently();
         let (classes, params, class) = (classes(&server), PostParams::default(), wanted.to_kubernetes());
         let id = format!("{cluster}:{name}");
         match server.send("create a storage class", "AlreadyExists", || classes.create(&params, &class)).await? {
