@@ -14,9 +14,10 @@ def binary(tmp_path_factory):
     assert "CARGO_TARGET_DIR" in os.environ, "run `make test-release`, which reuses the compiled AWS SDK"
     root = tmp_path_factory.mktemp("cargo")
     install = ["cargo", "install", "--locked", "--git", ROOT.as_uri(), "eks-native", "--root", root]
-    # In a shared target folder, Cargo would take this checkout's build of our crates for its clone's.
-    subprocess.run(["cargo", "clean", "--workspace", "--locked", "--release"], cwd=ROOT, check=True)
-    subprocess.run(install, cwd=root, check=True)
+    # In a shared target folder, Cargo would mistake this checkout's build of our crates and its clone's.
+    clean = ["cargo", "clean", "--manifest-path", ROOT / "Cargo.toml", "--workspace", "--locked", "--release"]
+    for command in (clean, install, clean):
+        subprocess.run(command, cwd=root, check=True)
     return root / "bin/pulumi-resource-eks-native"
 
 
