@@ -88,6 +88,19 @@ def test_cancel_during_a_call_ends_within_two_seconds_and_the_next_up_leaves_one
     assert subject.refresh().op == "same"
 
 
+def test_a_destroy_removes_a_cluster_whose_create_was_never_confirmed(aws, start_plugin, cluster_inputs):
+    cluster = Resource(start_plugin(), "eks:Cluster")
+    aws.control.arm("stepped-time", seconds=1)
+    with aws.control.during("fault", fault="hung-reply", operation="CreateCluster", seconds=60):
+        cancelled(cluster, cluster_inputs, lambda: aws.control.calls("CreateCluster"))
+    assert aws.eks.list_clusters()["clusters"] == [cluster.id]
+
+    cluster.plugin = start_plugin()
+    cluster.destroy()
+
+    assert aws.eks.list_clusters()["clusters"] == []
+
+
 def test_ctrl_c_keeps_the_cluster_in_the_state_and_the_next_up_finishes(aws, stack, cluster_inputs):
     stack.program(declare("eks:Cluster", "main", cluster_inputs))
     aws.control.arm("slow", operation="CreateCluster", seconds=4)
@@ -164,6 +177,30 @@ def test_after_kill_9_the_documented_recovery_gets_the_cluster_into_state(
     assert stack.preview("--expect-no-changes").changes == {}
     assert name in [resource.get("id") for resource in stack.stored()]
     assert_made_once(aws, name)
+
+
+def test_a_protected_cluster_that_failed_to_be_created_is_made_anew_as_documented(aws, stack, cluster_inputs):
+    stack.program(declare("eks:Cluster", "main", cluster_inputs, protect=True))
+    aws.control.arm("create-fails", resource="cluster")
+    stack.up(fails=True)
+    assert "protect" in stack.up(fails=True).said("error")
+
+    urn = stack.resources()["main"]["urn"]
+    stack.pulumi("state", "unprotect", urn, "--yes")
+    stack.destroy("--target", urn)
+    stack.up()
+
+    (name,) = aws.eks.list_clusters()["clusters"]
+    assert (stack.resources()["main"]["id"], aws.describe_cluster(name)["status"]) == (name, "ACTIVE")
+
+
+def test_partial_state_reaches_the_engine_however_large_it_is(aws, stack):
+    stack.program(declare("ec2:LaunchTemplate", "large", {"userData": "#!/bin/sh\n" + "true\n" * 3200}))
+
+    with aws.control.during("fault", fault="access-denied", after="CreateLaunchTemplate"):
+        stack.up(fails=True)
+
+    assert aws.inventory() == [("ec2:launch-template", stack.resources()["large"]["id"])]
 
 
 def test_the_plugin_ends_once_its_engine_is_gone():
