@@ -95,6 +95,9 @@ def test_toml_that_nests_in_two_ways_at_once_is_refused(site):
 
 
 def test_the_deepest_mime_document_that_fits_is_read(site):
-    deep = "Content-Type:multipart/mixed;boundary=b\n\n--b\n" + "Content-Type:message/rfc822\n\n" * 560
+    levels = [f"Content-Type:multipart/mixed;boundary={n:03}\n\n--{n:03}\n" for n in range(320)]
+    deep = "".join(levels) + "Content-Type:text/x-shellscript\n\n#!/bin/sh\necho deepest\n--319--\n"
 
-    assert site.preview("ManagedNodeGroup", {"userData": deep + "\n--b--\n"}).children
+    built = site.preview("ManagedNodeGroup", {"userData": deep})
+
+    assert "echo deepest" in built["subject-launchTemplate"].inputs["userData"]

@@ -1,6 +1,7 @@
 //! The MIME multipart envelope in which Amazon Linux takes several kinds of user data.
 
 use mail_parser::{MessageParser, MimeHeaders};
+use regex_lite::Regex;
 
 use crate::formats::document;
 
@@ -30,6 +31,10 @@ impl Part {
         }
         if document(text).is_ok_and(|document| document["kind"] == "NodeConfig") {
             return Ok(vec![Self::new(NODE_CONFIG, text)]);
+        }
+        // No node reads a message inside a message, and the parser loses its place after one.
+        if Regex::new(r"(?i)message\W+(rfc822|global)|multipart\W+digest").is_ok_and(|inner| inner.is_match(text)) {
+            return Err("a MIME document with no message/rfc822 or multipart/digest inside it");
         }
         let message = MessageParser::default().parse(text).filter(|message| message.root_part().is_multipart());
         let expected = "a script that begins with #!, a #cloud-config, a NodeConfig or a MIME multipart document";
@@ -68,6 +73,13 @@ mod tests {
         let parts =
             [Part::new(SCRIPT, "#!/bin/sh\n--part--\n--part-\necho é\n"), Part::new(NODE_CONFIG, "kind: NodeConfig\n")];
         assert_eq!(Part::all_in(&envelop(&parts).unwrap()).unwrap(), parts);
+    }
+
+    #[test]
+    fn a_message_inside_a_document_is_refused() {
+        let part = "--B\nContent-Type: message/rfc822\n\ntext\n";
+        let document = format!("Content-Type: multipart/mixed; boundary=B\n\n{part}{part}--B--\n");
+        assert!(Part::all_in(&document).unwrap_err().contains("no message/rfc822"));
     }
 
     #[test]
