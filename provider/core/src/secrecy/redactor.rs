@@ -58,7 +58,8 @@ impl Redactor {
             let values = text.split(|c: char| c.is_whitespace() || PUNCTUATION.contains(c));
             let parts = values.clone().flat_map(|value| value.split([':', '/'])).chain(values).chain(text.lines());
             let parts = parts.map(|part| part.trim().trim_end_matches([':', '.']));
-            let parts = parts.filter(|part| part.len() >= SHORTEST_PART && !is_word(part));
+            let names = setting_names(text);
+            let parts = parts.filter(|part| part.len() >= SHORTEST_PART && !is_word(part) && !names.contains(part));
             for part in parts.chain(Some(text).filter(|text| text.len() >= SHORTEST)) {
                 let quoted = serde_json::Value::from(part).to_string();
                 self.0.extend([part.to_owned(), quoted[1..quoted.len() - 1].to_owned()]);
@@ -94,6 +95,15 @@ impl Redactor {
     fn is_in(&self, text: &str) -> bool {
         self.0.iter().any(|secret| occurrences(secret, text).next().is_some())
     }
+}
+
+/// The keys of JSON or YAML that are made of words. An error about a secret document needs them to say where.
+fn setting_names(text: &str) -> BTreeSet<&str> {
+    let ends = text.match_indices(':').map(|(at, _)| (&text[..at], &text[at + 1..]));
+    let keys = ends.filter_map(|(before, after)| {
+        before.strip_suffix('"').or(after.starts_with(char::is_whitespace).then_some(before))
+    });
+    keys.filter_map(|before| before.rsplit(|c: char| !c.is_alphabetic() && c != '_').next()).collect()
 }
 
 /// It takes an encoding that was cut short too.
@@ -143,6 +153,13 @@ mod tests {
         for given in [script.to_owned(), BASE64_STANDARD.encode(script)] {
             let message = "cannot export hunter2 in 'echo open sesame'";
             assert_eq!(redacted(json!({"key": given}), message), "cannot export [secret] in '[secret]'");
+        }
+    }
+
+    #[test]
+    fn the_names_of_settings_in_a_secret_document_stay() {
+        for document in ["WARM_IP_TARGET: SOME_VALUE", r#"{"WARM_IP_TARGET":"SOME_VALUE"}"#] {
+            assert_eq!(redacted(json!({"key": document}), "WARM_IP_TARGET=SOME_VALUE"), "WARM_IP_TARGET=[secret]");
         }
     }
 
