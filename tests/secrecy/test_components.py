@@ -18,8 +18,10 @@ USUAL = {
     "ManagedNodeGroup-bottlerocket",
     "Addon-all",
 }
-ONLY_PREVIEWED = re.compile(r"Cluster-(addons|network|cni)|ManagedNodeGroup-al2023|\w*Addon-.*")
-"""EKS refuses these: their values do not go together, or the cluster has the add-on already."""
+ONLY_PREVIEWED = re.compile(
+    r"Cluster-(addons|network|cni|mappings|storage)|ManagedNodeGroup-al2023|\w*Addon-.*"
+)
+"""Their values do not go together in EKS, the cluster has the add-on already, or they need an API server."""
 CASES = [
     pytest.param(title, form, marks=[pytest.mark.full] * (title not in USUAL or form is markers.FORMS[1]))
     for title in TITLES
@@ -40,6 +42,17 @@ def test_no_input_shows_in_a_child_or_an_output(site, table, title, form):
             monitor.destroy(monitor.up(kind, "subject", deployable(program)))
 
     assert traffic.leaks(program) == {}
+
+
+def test_a_secret_role_does_not_name_a_child(site):
+    role = site.aws.new_role()
+
+    built = site.monitor.preview(
+        "Cluster", "subject", site.inputs | {"createInstanceRole": None, "instanceRoles": [secret(role)]}
+    )
+
+    assert [name for name in built.children | built.read if role.rpartition("/")[2] in name] == []
+    assert "read into the stack by its ID" in built.warnings
 
 
 def test_a_kubeconfig_for_a_secret_profile_or_role_is_secret(site):

@@ -4,12 +4,15 @@ import json
 
 import pytest
 
+from harness import kubernetes
 from harness.account import trust
 from harness.everything import deployable, full_inputs
 from harness.plugin import Refused
 from harness.resource import Resource
 from harness.sample import discover
+from harness.schema import RESOURCES
 from harness.values import in_clear, plain, secret
+from kubernetes import proxy
 from secrecy import markers
 from secrecy.traffic import recorded
 
@@ -35,14 +38,35 @@ def test_no_input_shows_in_a_life_with_failures(aws, plugin, token, form):
         with recorded(plugin) as traffic:
             steps = [subject.preview(whole), subject.up(program), subject.refresh(), subject.up(program)]
             subject.destroy()
-            complaint = {"code": "Complaint", "message": markers.quoting(steps[1].inputs)}
-            aws.control.arm("error", operation=aws.writes(writes)[0], **complaint)
+            # A Kubernetes resource writes nothing to AWS.
+            operation = next(iter(aws.writes(writes)), "DescribeCluster")
+            aws.control.arm(
+                "error", operation=operation, code="Complaint", message=markers.quoting(steps[1].inputs)
+            )
             with pytest.raises(Refused, match=r"Complaint: .*\[secret\]"):
                 subject.up(program)
 
         assert traffic.leaks(whole) == {}
         assert [step.op for step in steps] == ["create", "create", "same", "same"]
         assert [path for step in steps for path in in_the_open(program, step.outputs)] == []
+
+
+@pytest.mark.parametrize(
+    "token", [token for token in SAMPLES if "proxy" in RESOURCES[token]["inputProperties"]]
+)
+def test_the_password_of_a_proxy_shows_nowhere_though_it_is_given_as_plain_text(aws, plugin, token):
+    subject, inputs = Resource(plugin, token), SAMPLES[token](aws).inputs
+    server = kubernetes.Api.of(aws, inputs["clusterName"])
+
+    with proxy.serving(server.port, "user:hunter2") as port:
+        checked = subject.up(inputs | {"proxy": f"http://user:hunter2@127.0.0.1:{port}"})
+        subject.destroy()
+        subject.timeout = 2
+        with pytest.raises(Refused, match="API server") as caught:
+            subject.up(inputs | {"proxy": f"http://user:not-hunter2@127.0.0.1:{port}"})
+
+    shown = [in_clear(checked.inputs), in_clear(checked.outputs), str(caught.value), str(plugin.log)]
+    assert "hunter2" not in json.dumps(shown)
 
 
 def test_the_search_finds_what_is_not_secret(plugin):
