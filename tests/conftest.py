@@ -13,6 +13,7 @@ from harness import plugin as plugins
 from harness.account import Account
 from harness.resource import Resource
 from harness.stack import ENGINES, Stack
+from permissions.actions import granted, needed_by
 
 
 def pytest_addoption(parser):
@@ -31,9 +32,13 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture
 def aws():
+    """An account of the test's own. The policy for deploying must allow all that the provider calls in it."""
     account = Account()
     yield account
     kubernetes.release(account)
+    assert needed_by(account.control.calls()) - granted("deploy") == set(), (
+        "docs/policies/deploy.json lacks these"
+    )
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""The IAM policies in docs/policies, held to what the provider calls."""
