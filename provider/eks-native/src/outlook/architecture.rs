@@ -4,7 +4,7 @@ use aws_sdk_ec2::types::InstanceTypeInfo;
 use provider_core::{Draft, Verdict};
 
 use super::listed;
-use crate::aws::{Context, ToAws, call, list};
+use crate::aws::{self, Context, call};
 
 pub enum Image {
     /// One that EKS chooses, by its `amiType`.
@@ -33,7 +33,7 @@ pub async fn fits<T>(cx: &Context, subject: &Draft<'_, T>, image: Image, instanc
         let mut supported = info.processor_info.iter().flat_map(|processor| processor.supported_architectures());
         supported.any(|kind| kind.as_str() == architecture)
     };
-    let described = list!(cx, cx.ec2().describe_instance_types().set_instance_types(instance_types.to_aws()))?;
+    let described = aws::instance_types(cx, instance_types).await?;
     let misfits = described.iter().filter(|info| !runs_it(info)).filter_map(InstanceTypeInfo::instance_type);
     let misfits = listed(misfits);
     subject.warn_if(
