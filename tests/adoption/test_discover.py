@@ -72,6 +72,34 @@ def test_what_people_add_to_what_eks_made_is_listed(aws, discover):
     assert found.ids("eks:AccessEntry") == {f"{cluster}:{creator}"}
 
 
+def test_a_peer_is_listed_if_it_is_tagged_as_the_clusters_and_is_no_load_balancers(aws, discover):
+    peers = {name: foreign.security_group(aws, name) for name in ("karpenter", "bastion", "k8s-elb-a1b2")}
+    tags = [{"Key": f"kubernetes.io/cluster/{aws.cluster}", "Value": "owned"}]
+    aws.ec2.create_tags(Resources=[peers["karpenter"], peers["k8s-elb-a1b2"]], Tags=tags)
+    rules = [foreign.admit(aws, foreign.eks_group(aws, aws.cluster), peer) for peer in peers.values()]
+
+    found = discover(aws.cluster)
+
+    assert found.ids("ec2:SecurityGroup") == {peers["karpenter"]}
+    assert [rule in found.ids("ec2:SecurityGroupRule") for rule in rules] == [True, True, False]
+
+
+def test_the_clusters_key_is_pointed_out(aws, discover):
+    key = aws.new_key()
+    cluster = aws.new_cluster(encryptionConfig=[{"provider": {"keyArn": key}, "resources": ["secrets"]}])
+
+    assert f"the cluster's key, {key}, stays with whatever made it" in discover(cluster).said
+
+
+def test_a_cluster_that_cannot_be_imported_takes_its_parts_along(aws, discover):
+    outpost = f"arn:aws:outposts:{aws.region}:{aws.id}:outpost/op-0123456789abcdef0"
+    cluster = aws.new_cluster(
+        outpostConfig={"outpostArns": [outpost], "controlPlaneInstanceType": "m5.large"}
+    )
+
+    assert "runs on an Outpost" in discover(cluster, fails=True).said
+
+
 def test_an_administrator_who_came_later_is_not_taken_for_the_creator(aws, discover):
     access = {"authenticationMode": "API", "bootstrapClusterCreatorAdminPermissions": False}
     cluster = aws.new_cluster(accessConfig=access)

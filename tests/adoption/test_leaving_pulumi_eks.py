@@ -148,7 +148,8 @@ def test_a_cluster_is_adopted_into_the_component_and_nothing_is_replaced(aws, vp
     first = stack.up(preview=True)
 
     rules = [name for name in ids if name.endswith("Rule")]
-    updated = ["main-eksCluster", "main-instanceRole-role", "main-vpc-cni", "main-launchTemplate", "main"]
+    updated = ["main-eksCluster", "main-instanceRole-role", "main-launchTemplate", "main"]
+    updated += ["main-vpc-cni", "main-kube-proxy", "main-coredns"]
     created = ["main-eksNodeManagedIngressRule", "main-eksManagedNodeIngressRule"]
     assert first.changes == dict.fromkeys(updated + rules, "update") | dict.fromkeys(created, "create")
     assert "2 instances will be replaced, about 1 at a time" in first.said("warning")

@@ -61,7 +61,10 @@ def test_a_cluster_as_eksctl_leaves_it(aws, stack):
         **{"iam:Role": 3, "iam:InstanceProfile": 1, "iam:OpenIdConnectProvider": 1},
         **{"ec2:SecurityGroup": 2, "ec2:SecurityGroupRule": 6},
     }
-    assert "deleting that stack still deletes it" in said and "aws-auth ConfigMap is not looked at" in said
+    assert (
+        "deleting the stack eksctl-shop-cluster still deletes them" in said
+        and "aws-auth ConfigMap is not looked at" in said
+    )
     program = (stack.folder / "__main__.py").read_text()
     assert [
         word
@@ -87,7 +90,7 @@ def test_user_data_survives_the_generated_program_byte_for_byte(aws, stack):
         assert base64.b64decode(version["LaunchTemplateData"]["UserData"]) == content
 
 
-def test_the_links_that_the_manual_suggests_change_nothing(aws, stack):
+def test_the_links_that_the_manual_suggests_change_nothing_in_aws(aws, stack):
     adopt(stack, foreign.as_eksctl(aws))
     program, writes = stack.folder / "__main__.py", len(aws.writes())
     # The generator orders resources only by the links that it has made.
@@ -102,7 +105,7 @@ def test_the_links_that_the_manual_suggests_change_nothing(aws, stack):
         text = text.replace(literal, link)
     program.write_text(text)
 
-    assert stack.up().changes == {}
+    assert stack.up().changes == {"shop-vpc-cni-addon": "update"}
     assert aws.writes(writes) == []
 
 
@@ -200,9 +203,19 @@ def test_a_mistake_is_named_and_imports_nothing(aws, stack, arguments, expected)
     assert "eks-native:eks" not in stack.checkpoint()
 
 
+def test_a_region_that_is_set_only_for_pulumi_aws_stops_discovery(aws, stack):
+    stack.configure({"aws:region": "eu-west-1"})
+
+    said = stack.pulumi("import", "--yes", "--from", "eks-native", aws.cluster, fails=True)
+
+    assert "pulumi config set eks-native:region eu-west-1" in said
+
+
 def test_the_file_of_discover_imports_the_same(aws, stack, discover):
     cluster = foreign.with_auto_mode(aws)
-    discover(cluster, "--out", "import.json", "--stack", environment=stack.environment, folder=stack.folder)
+    discover(
+        cluster, "--out", "import.json", "--stack=test", environment=stack.environment, folder=stack.folder
+    )
 
     stack.pulumi("import", "--yes", "--skip-preview", "--file=import.json", "--out=__main__.py")
 

@@ -211,6 +211,23 @@ def test_leaving_aws_auth_warns_until_an_administrator_and_every_node_role_have_
     assert "this cannot be undone" in only
 
 
+def test_leaving_aws_auth_sees_nodes_that_only_their_own_tag_ties_to_the_cluster(
+    aws, cluster, cluster_inputs
+):
+    cluster.up(in_mode(cluster_inputs, "API_AND_CONFIG_MAP"))
+    role = self_managed_nodes(aws, "elsewhere")
+    [group] = aws.autoscaling.describe_auto_scaling_groups()["AutoScalingGroups"]
+    instance = group["Instances"][0]["InstanceId"]
+    aws.ec2.create_tags(
+        Resources=[instance], Tags=[{"Key": f"kubernetes.io/cluster/{cluster.id}", "Value": "owned"}]
+    )
+
+    assert (
+        f"the nodes of {instance} ({role}) are cut off"
+        in cluster.preview(in_mode(cluster_inputs, "API")).warnings
+    )
+
+
 def test_leaving_aws_auth_in_one_step_names_the_step_between(aws, cluster, cluster_inputs):
     cluster.up(in_mode(cluster_inputs, "CONFIG_MAP"))
     foreign.node_group(aws, cluster.id, "managed", aws.role)

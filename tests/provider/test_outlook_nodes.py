@@ -226,3 +226,19 @@ def test_a_preview_says_the_same_of_self_managed_nodes(own_group, own_program, c
     said = own_group.preview(edited(own_program, changes)).warnings
 
     assert expected in said if expected else said == ""
+
+
+def test_instances_that_a_refresh_may_keep_are_not_said_to_go(resource, own_program):
+    source = {"launchTemplateId": own_program.pop("launchTemplate")["id"], "version": 1}
+    types = [{"instanceType": "m5.large"}, {"instanceType": "m5a.large"}]
+
+    def mixed(count, **more):
+        template = {"launchTemplateSpecification": source, "overrides": types[:count]}
+        return own_program | {"mixedInstancesPolicy": {"launchTemplate": template}} | more
+
+    plain, protected = resource("autoscaling:Group", "plain"), resource("autoscaling:Group", "protected")
+    plain.up(mixed(1))
+    protected.up(mixed(1, protectFromScaleIn=True))
+
+    assert "4 instances may be replaced" in plain.preview(mixed(2)).warnings
+    assert protected.preview(mixed(2, protectFromScaleIn=True)).warnings == ""

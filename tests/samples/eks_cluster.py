@@ -97,7 +97,7 @@ def sample(aws):
         not_edited={
             "accessConfig.bootstrapClusterCreatorAdminPermissions": "It counts only at creation",
             "bootstrapSelfManagedAddons": "It counts only at creation",
-            "stepwiseAuthenticationMode": "It only refuses an edit",
+            "allowDirectSwitchToApi": "It only refuses an edit",
             "initialAuthenticationMode": "It counts only at creation",
             "allowReplacement": "It only permits an edit",
             "allowRollback": "It only permits an edit",
@@ -135,7 +135,7 @@ def sample(aws):
             },
             {
                 "initialAuthenticationMode": "API",
-                "stepwiseAuthenticationMode": True,
+                "allowDirectSwitchToApi": False,
                 "computeConfig": compute,
                 "storageConfig.blockStorage.enabled": True,
                 LOAD_BALANCING: {"enabled": True, "gatewayApi": {"crds": {"managed": True}}},

@@ -54,8 +54,12 @@ impl<C: Client> Provider<C> {
         let (resource, nothing) = (self.find_resource(&token)?, Stored { inputs: Value::NULL, state: Value::NULL });
         let Some(found) = resource.read(cx, id, &nothing).await? else { return Ok(None) };
         let mut findings = Findings::default();
-        check(&resource.shape, &found.inputs, &mut findings);
+        let checked = check(&resource.shape, &found.inputs, &mut findings);
         findings.to_result().map_err(|error| Error::new(format!("a program could not describe it: {error}")))?;
+        for change in resource.diff(&found, &checked, &[]).changes {
+            let consequence = "has a value that a program cannot repeat exactly, so a preview will show a change";
+            cx.warn(format!("{name}: {} {consequence}", change.path)).await;
+        }
         Ok(Some(Import { token, name: name.to_owned(), id: id.to_owned(), version: self.package.version.to_owned() }))
     }
 }

@@ -72,10 +72,14 @@ async fn main() -> ExitCode {
 async fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
     match arguments.command {
         Some(Command::Discover { options, out }) => {
+            if let Some(path) = out.as_ref().filter(|path| path.exists()) {
+                return Err(format!("cannot write {}: it exists, and may have been reviewed", path.display()).into());
+            }
             let text = format!("{:#}\n", Import::file(&discover(options).await?));
             match out {
-                Some(path) => (std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())))
-                    .map_err(|error| format!("cannot write {}: {error}", path.display()))?,
+                Some(path) => {
+                    std::fs::write(&path, text).map_err(|error| format!("cannot write {}: {error}", path.display()))?
+                }
                 None => std::io::stdout().write_all(text.as_bytes())?,
             }
         }

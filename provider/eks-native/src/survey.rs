@@ -1,4 +1,4 @@
-//! What a live cluster has, whoever made it. Discovery and the checks of a preview both ask.
+//! What a live cluster has, whoever made it. Discovery and the checks of a preview ask most.
 
 use aws_sdk_autoscaling::types::{AutoScalingGroup, Filter, LaunchTemplateSpecification};
 use aws_sdk_ec2::types::{LaunchTemplateVersion, ResponseLaunchTemplateData};

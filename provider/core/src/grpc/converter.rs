@@ -3,7 +3,7 @@
 use tonic::transport::Server;
 use tonic::{Request, Response, Status};
 
-use super::containment::Contained;
+use super::containment::{Contained, keep_panics_from_quoting};
 use super::proto::converter_server::{Converter, ConverterServer};
 use super::{listen, proto};
 use crate::{Import, Result};
@@ -13,6 +13,7 @@ pub async fn serve_converter<F>(list: impl Fn(Vec<String>) -> F + Send + Sync + 
 where
     F: Future<Output = Result<Vec<Import>>> + Send + 'static,
 {
+    keep_panics_from_quoting();
     let service = Contained(ConverterServer::new(Service(list)));
     Server::builder().serve_with_incoming(service, listen()?).await.map_err(std::io::Error::other)
 }

@@ -3,7 +3,7 @@
 use super::notes::InputNotes;
 use super::{ResourceType, Stored};
 use crate::diff::{Change, Scope, Sides, changes, observed, target};
-use crate::shape::{Identity, Transition};
+use crate::shape::{Identity, Role, Transition};
 use crate::{Client, Context, Data, Findings, Path, PathPattern, Replaced, Replacement, Result, Value};
 
 pub struct Plan {
@@ -64,9 +64,20 @@ impl<C: Client> ResourceType<C> {
 
     /// The resource as it is seen by a program that goes from the stored inputs to `wanted`.
     pub(super) fn observe(&self, stored: &Stored, live: &Value, wanted: &Value) -> Value {
-        // What an import found is not the program's until the program says so.
-        let previous = if stored.is_imported() { wanted } else { stored.previous() };
-        observed(&self.shape, live, &[wanted, previous], &stored.state)
+        let adopted = stored.is_imported().then(|| self.as_adopted(wanted));
+        observed(&self.shape, live, &[wanted, adopted.as_ref().unwrap_or(stored.previous())], &stored.state)
+    }
+
+    /// What stands for the previous inputs of an imported resource. What the import found is not the program's until
+    /// the program says so. A remembered property is news, unless it only says where a value that is there came from.
+    fn as_adopted(&self, wanted: &Value) -> Value {
+        let (mut adopted, properties) = (wanted.clone(), self.shape.properties());
+        for property in properties.iter().filter(|property| property.role == Role::Remembered) {
+            if properties.iter().all(|other| other.held_by != Some(property.name)) {
+                adopted.set(property.name, Value::NULL);
+            }
+        }
+        adopted
     }
 
     /// The old resource must go first if the new one might have the same identity.

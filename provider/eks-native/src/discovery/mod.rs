@@ -6,13 +6,17 @@ mod network;
 mod options;
 mod parts;
 mod sharing;
+mod stack;
 mod walk;
 
 pub use options::Options;
-use provider_core::{Client, Error, Import, Provider, Result};
+use provider_core::{Client, Error, Import, Provider, Resource, Result};
+use stack::Configuration;
 use walk::Walk;
 
 use crate::aws::{Aws, Context};
+use crate::formats::listed;
+use crate::resources::eks::Cluster;
 use crate::survey;
 
 /// What to import, sorted by type and name. What the user should know of it goes to standard error.
@@ -27,7 +31,14 @@ pub async fn discover(options: Options) -> Result<Vec<Import>> {
         walk.access_entries().await;
         walk.firewalls().await;
         walk.point_out_sharing().await;
-        let Walk { parts, mut notes, unread, .. } = walk;
+        let Walk { parts, mut notes, unread, stacks, .. } = walk;
+        if !stacks.is_empty() {
+            notes.push(format!(
+                "CloudFormation made parts of this cluster, and deleting {} still deletes them. To let go of them, see \
+                 docs/migrating.md",
+                listed(stacks.iter().map(|stack| format!("the stack {stack}")))
+            ));
+        }
         notes.extend(unread.into_iter().map(|unread| format!("the list lacks something, because {unread}")));
 
         let named = parts.named();
@@ -36,6 +47,7 @@ pub async fn discover(options: Options) -> Result<Vec<Import>> {
         for ((key, _), rehearsal) in named.iter().zip(survey::together(Vec::from_iter(rehearsals)).await) {
             match rehearsal {
                 Ok(import) => imports.extend(import),
+                Err(error) if key.token == Cluster::TOKEN => return Err(error),
                 Err(error) => notes.push(format!("{} {} is left out: {error}", key.token, key.id)),
             }
         }
@@ -49,9 +61,14 @@ pub async fn discover(options: Options) -> Result<Vec<Import>> {
 
 /// An import reads through the stack's provider, so where there is a stack the flags may not lead anywhere else.
 async fn connect(provider: &Provider<Aws>, options: &Options) -> Result<Context> {
-    let of_stack = options.stack_settings().await?;
+    let configuration = match &options.stack {
+        Some(stack) => Configuration::of(stack).await?,
+        None => Configuration::default(),
+    };
+    let of_stack = configuration.ours();
     let settings = options.laid_over(&of_stack);
     let cx = provider.connect(&settings).await?;
+    cx.check_stack(&configuration.without_secrets())?;
     if options.stack.is_some() && settings != of_stack {
         let ours = Aws::place(&cx).await?;
         if async { Aws::place(&provider.connect(&of_stack).await?).await }.await.as_ref() != Ok(&ours) {

@@ -1,6 +1,6 @@
 //! The names that imported resources get. Each is also a variable in the generated program, in any language.
 //!
-//! A name depends on its own object alone, so running discovery again gives the same one.
+//! A name comes from its own object, so running discovery again gives the same one unless a namesake has appeared.
 
 use std::collections::HashMap;
 

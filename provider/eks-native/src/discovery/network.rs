@@ -1,25 +1,32 @@
 //! The security groups that a cluster and its nodes use, and their rules.
 
+use std::collections::BTreeSet;
+
 use aws_sdk_ec2::types as sdk;
 use provider_core::Result;
 
-use super::walk::Walk;
-use crate::aws::{Outcome, list};
-use crate::resources::ec2::{SecurityGroup, SecurityGroupRule, filter};
+use super::walk::{STACK_TAG, Walk};
+use crate::aws::{Context, Outcome, list};
+use crate::resources::ec2::{self, SecurityGroup, SecurityGroupRule};
 
 /// How the descriptions begin of the rules that controllers in the cluster add and remove.
 const OF_CONTROLLERS: [&str; 2] = ["elbv2.k8s.aws/", "kubernetes.io/rule/"];
+
+/// How the names begin of the groups that those controllers make for load balancers.
+const OF_LOAD_BALANCERS: &str = "k8s-";
 
 impl Walk<'_> {
     pub async fn firewalls(&mut self) {
         if !self.parts.wants::<SecurityGroup>() && !self.parts.wants::<SecurityGroupRule>() {
             return;
         }
-        let mut groups = self.security_groups.clone();
-        groups.extend(self.group_of_eks().map(str::to_owned));
-        for id in groups {
+        let own = self.group_of_eks().map(str::to_owned);
+        let mut seen = BTreeSet::new();
+        // A group may lead to others.
+        while let Some(id) = self.security_groups.iter().chain(&own).find(|id| !seen.contains(*id)).cloned() {
             let outcome = self.firewall(&id).await;
             self.tolerate(&format!("the security group {id} and its rules"), outcome);
+            seen.insert(id);
         }
     }
 
@@ -29,33 +36,54 @@ impl Walk<'_> {
 
     /// The group that EKS made is left out, but not the rules that others have added to it.
     async fn firewall(&mut self, id: &str) -> Result<()> {
-        let cx = self.cx;
-        let found = list!(cx, cx.ec2().describe_security_groups().group_ids(id)).unless_gone()?;
-        let Some(group) = found.and_then(|mut groups| groups.pop()) else { return Ok(()) };
+        let Some(group) = describe(self.cx, id).await? else { return Ok(()) };
         let (name, is_of_eks) = (group.group_name().unwrap_or_default(), self.group_of_eks() == Some(id));
-        let is_of_a_cluster = group.tags().iter().any(|tag| tag.key() == Some("aws:eks:cluster-name"));
+        let is_of_a_cluster = tag(&group, "aws:eks:cluster-name").is_some();
         if !is_of_eks && (name == "default" || is_of_a_cluster || group.owner_id() != Some(self.account)) {
-            self.notes.push(format!(
-                "the security group {id} ({name}) is left out: its VPC, another cluster or another account owns it"
-            ));
+            let owner = "its VPC, another cluster or another account";
+            self.notes.push(format!("the security group {id} ({name}) is left out: {owner} owns it"));
             return Ok(());
         }
         let label = if is_of_eks { format!("{} cluster", self.name) } else { name.to_owned() };
         if !is_of_eks {
             self.parts.add::<SecurityGroup>(id, &label, "security-group");
+            self.stacks.extend(tag(&group, STACK_TAG).map(str::to_owned));
         }
-        if self.parts.wants::<SecurityGroupRule>() {
-            for rule in list!(cx, cx.ec2().describe_security_group_rules().filters(filter("group-id", id)))? {
-                let is_of_a_controller =
-                    OF_CONTROLLERS.iter().any(|start| rule.description().unwrap_or_default().starts_with(start));
-                if !(is_of_a_controller || (is_of_eks && is_made_with_the_group(&rule))) {
-                    let label = format!("{label} {}", traffic(&rule));
-                    self.parts.add::<SecurityGroupRule>(rule.security_group_rule_id().unwrap_or_default(), &label, "");
-                }
+        for rule in ec2::rules_of(self.cx, id).await? {
+            let description = rule.description().unwrap_or_default();
+            let is_of_a_controller = OF_CONTROLLERS.iter().any(|start| description.starts_with(start));
+            let is_of_others = is_of_a_controller || (is_of_eks && is_made_with_the_group(&rule));
+            if !is_of_others && self.follow_peer(&rule).await? {
+                let label = format!("{label} {}", traffic(&rule));
+                self.parts.add::<SecurityGroupRule>(rule.security_group_rule_id().unwrap_or_default(), &label, "");
             }
         }
         Ok(())
     }
+
+    /// Takes in a peer that is tagged as this cluster's. False for a load balancer's, whose rule comes and goes with it.
+    async fn follow_peer(&mut self, rule: &sdk::SecurityGroupRule) -> Result<bool> {
+        let id = peer(rule);
+        if !id.starts_with("sg-") || self.security_groups.contains(id) || self.group_of_eks() == Some(id) {
+            return Ok(true);
+        }
+        let Some(group) = describe(self.cx, id).await? else { return Ok(true) };
+        let is_of_a_load_balancer = group.group_name().is_some_and(|name| name.starts_with(OF_LOAD_BALANCERS));
+        let is_ours = tag(&group, &format!("kubernetes.io/cluster/{}", self.name)).is_some()
+            || tag(&group, "alpha.eksctl.io/cluster-name") == Some(self.name);
+        if is_ours && !is_of_a_load_balancer {
+            self.security_groups.insert(id.to_owned());
+        }
+        Ok(!is_of_a_load_balancer)
+    }
+}
+
+async fn describe(cx: &Context, id: &str) -> Result<Option<sdk::SecurityGroup>> {
+    Ok(list!(cx, cx.ec2().describe_security_groups().group_ids(id)).unless_gone()?.and_then(|mut groups| groups.pop()))
+}
+
+fn tag<'a>(group: &'a sdk::SecurityGroup, key: &str) -> Option<&'a str> {
+    group.tags().iter().find(|tag| tag.key() == Some(key)).map(|tag| tag.value().unwrap_or_default())
 }
 
 /// A group, a block of addresses or a prefix list.

@@ -11,12 +11,12 @@ use regex_lite::Regex;
 use super::parts::Key;
 use super::walk::Walk;
 use crate::aws::{Outcome, call, list};
-use crate::outlook::listed;
+use crate::formats::listed;
 use crate::resources::{ec2, iam};
 use crate::survey;
 
-/// The services that assume a cluster's roles.
-const OF_EKS: [&str; 5] = ["eks", "ec2", "eks-fargate-pods", "pods.eks", "capabilities.eks"];
+/// The services that assume a cluster's roles. The last two do so for hybrid nodes.
+const OF_EKS: [&str; 7] = ["eks", "ec2", "eks-fargate-pods", "pods.eks", "capabilities.eks", "ssm", "rolesanywhere"];
 
 /// For each part, what else uses it.
 type Users = BTreeMap<Key, BTreeSet<String>>;
@@ -44,29 +44,28 @@ impl Walk<'_> {
     async fn among_clusters(&self, users: &mut Users) -> Result<()> {
         let cx = self.cx;
         let others = list!(cx, cx.eks().list_clusters())?.into_iter().filter(|other| other != self.name);
-        let mut unread = Ok(());
-        for found in survey::together(Vec::from_iter(others.map(|other| self.parts_of(other)))).await {
-            match found {
-                Ok((other, keys)) => {
-                    for (_, users) in users.iter_mut().filter(|(key, _)| keys.contains(key)) {
-                        users.insert(format!("the cluster {other}"));
-                    }
-                }
-                Err(error) => unread = Err(error),
+        let others = Vec::from_iter(others);
+        let found = survey::together(Vec::from_iter(others.iter().map(|other| self.parts_of(other)))).await;
+        let mut outcome = Ok(());
+        for (other, found) in others.iter().zip(found) {
+            let (keys, unread) = found.unwrap_or_else(|error| (BTreeSet::new(), Some(error.to_string())));
+            for (_, users) in users.iter_mut().filter(|(key, _)| keys.contains(key)) {
+                users.insert(format!("the cluster {other}"));
+            }
+            if let Some(unread) = unread {
+                outcome = Err(Error::new(format!("in the cluster {other}, {unread}")));
             }
         }
-        unread
+        outcome
     }
 
-    async fn parts_of(&self, other: String) -> Result<(String, BTreeSet<Key>)> {
-        let Some(cluster) = survey::cluster(self.cx, &other).await? else { return Ok((other, BTreeSet::new())) };
+    /// What was found of another cluster, and something that could not be read.
+    async fn parts_of(&self, other: &str) -> Result<(BTreeSet<Key>, Option<String>)> {
+        let Some(cluster) = survey::cluster(self.cx, other).await? else { return Ok(Default::default()) };
         let mut walk = Walk::new(self.cx, &cluster, self.excluded).await?;
         walk.infrastructure().await;
-        if let Some(unread) = walk.unread.first() {
-            return Err(Error::new(format!("in the cluster {other}, {unread}")));
-        }
         let groups = walk.security_groups.iter().map(|id| Key { token: ec2::SecurityGroup::TOKEN, id: id.clone() });
-        Ok((other, walk.parts.keys().cloned().chain(groups).collect()))
+        Ok((walk.parts.keys().cloned().chain(groups).collect(), walk.unread.pop()))
     }
 
     /// Instance profiles that are not the cluster's, and whatever else the role's trust policy admits.

@@ -10,6 +10,8 @@ use crate::aws::{Arn, Aws, Context, list};
 use crate::resources::{autoscaling, ec2, eks, iam};
 use crate::survey::{self, Template};
 
+pub const STACK_TAG: &str = "aws:cloudformation:stack-name";
+
 pub struct Walk<'a> {
     pub cx: &'a Context,
     pub cluster: &'a sdk::Cluster,
@@ -22,6 +24,8 @@ pub struct Walk<'a> {
     pub notes: Vec<String>,
     /// What could not be read, and why.
     pub unread: Vec<String>,
+    /// The CloudFormation stacks that have made parts.
+    pub stacks: BTreeSet<String>,
     /// The roles for which EKS makes an access entry by itself.
     pub admitted_by_eks: BTreeSet<String>,
     /// The IDs of the security groups in use.
@@ -36,7 +40,7 @@ impl<'a> Walk<'a> {
     pub async fn new(cx: &'a Context, cluster: &'a sdk::Cluster, excluded: &'a BTreeSet<&'static str>) -> Result<Self> {
         let (name, caller) = (cluster.name().unwrap_or_default(), Aws::caller(cx).await?);
         let (account, partition) = (&caller.account, &caller.partition);
-        let (notes, unread, admitted_by_eks, security_groups, profiles, templates) = Default::default();
+        let (notes, unread, stacks, admitted_by_eks, security_groups, profiles, templates) = Default::default();
         let parts = Parts::new(excluded);
         Ok(Self {
             cx,
@@ -48,6 +52,7 @@ impl<'a> Walk<'a> {
             parts,
             notes,
             unread,
+            stacks,
             admitted_by_eks,
             security_groups,
             profiles,
@@ -108,11 +113,10 @@ impl<'a> Walk<'a> {
         self.role_with_entry(cluster.compute_config().and_then(|compute| compute.node_role_arn()));
         self.security_groups
             .extend(cluster.resources_vpc_config().iter().flat_map(|vpc| vpc.security_group_ids()).cloned());
-        if let Some(stack) = cluster.tags().and_then(|tags| tags.get("aws:cloudformation:stack-name")) {
-            self.notes.push(format!(
-                "the CloudFormation stack {stack} made this cluster, and deleting that stack still deletes it. To let \
-                 go of it, see docs/migrating.md"
-            ));
+        self.stacks.extend(cluster.tags().and_then(|tags| tags.get(STACK_TAG)).cloned());
+        for key in cluster.encryption_config().iter().filter_map(|config| config.provider()?.key_arn()) {
+            self.notes
+                .push(format!("the cluster's key, {key}, stays with whatever made it. Deleting it ruins the cluster"));
         }
         // One that turns out not to exist is dropped with all else that is gone.
         if let Some(issuer) = cluster.identity().and_then(|identity| identity.oidc()?.issuer()) {
@@ -126,6 +130,7 @@ impl<'a> Walk<'a> {
         for group in self.readable("node groups", survey::node_groups(self.cx, self.name).await) {
             self.add_inside::<eks::NodeGroup>(':', group.nodegroup_name(), "node-group");
             self.role_with_entry(group.node_role());
+            self.stacks.extend(group.tags().and_then(|tags| tags.get(STACK_TAG)).cloned());
             if let Some(sdk::LaunchTemplateSpecification { id, name, version, .. }) = group.launch_template {
                 self.templates.insert(Template { id, name, version }, group.nodegroup_name.unwrap_or_default());
             }
@@ -143,6 +148,9 @@ impl<'a> Walk<'a> {
                 continue;
             }
             self.parts.add::<autoscaling::Group>(name, name, "autoscaling-group");
+            self.stacks.extend(
+                group.tags().iter().filter(|tag| tag.key() == Some(STACK_TAG)).filter_map(|tag| tag.value.clone()),
+            );
             self.templates.extend(Template::all_of(&group).into_iter().map(|template| (template, name.to_owned())));
         }
     }

@@ -7,6 +7,7 @@ mod policy;
 mod text;
 pub mod user_data;
 mod version;
+mod words;
 
 pub use document::{document, merge};
 pub use identifiers::*;
@@ -14,3 +15,4 @@ pub use network::*;
 pub use policy::{PERMISSIONS_POLICY, TRUST_POLICY};
 pub use text::*;
 pub use version::{KUBERNETES_VERSION, minor_version};
+pub use words::{counted, listed};

@@ -5,7 +5,7 @@ use provider_core::{Draft, Error, Function, Result, Shaped, Verdict};
 
 use crate::aws::{Aws, Context, Outcome, call, instance_types, present};
 use crate::formats::{INSTANCE_TYPE, KUBERNETES_VERSION};
-use crate::nodes::image::{Hardware, OperatingSystem, Parameters};
+use crate::nodes::image::{AMI_TYPE_NAMES, Hardware, OperatingSystem, Parameters, SYSTEM_NAMES};
 
 /// Looks up the newest EKS-optimized image, by its type or by the machines that must run it.
 ///
@@ -18,13 +18,14 @@ pub struct GetOptimizedImage {
     #[property(format = KUBERNETES_VERSION)]
     kubernetes_version: String,
     /// The type of the image. Give this or `instanceTypes`.
-    #[property(one_of("AmiType", AmiTypes::values()), conflicts = "instanceTypes", conflicts = "operatingSystem")]
+    #[property(one_of("AmiType", AmiTypes::values()), members = AMI_TYPE_NAMES)]
+    #[property(conflicts = "instanceTypes", conflicts = "operatingSystem")]
     ami_type: Option<String>,
     /// The instance types that must run the image. EC2 is asked for their architecture and accelerators.
     #[property(set, format = INSTANCE_TYPE, max_items = 100)]
     instance_types: Vec<String>,
     /// The operating system for `instanceTypes`.
-    #[property(default = "AL2023", only("OperatingSystem", &OperatingSystem::NAMES))]
+    #[property(default = "AL2023", only("OperatingSystem", &OperatingSystem::NAMES), members = SYSTEM_NAMES)]
     operating_system: String,
 }
 

@@ -6,6 +6,23 @@ use provider_core::{Error, Result};
 pub use super::system::OperatingSystem;
 use crate::formats::minor_version;
 
+/// The last minor version of Kubernetes for which there are images of Amazon Linux 2.
+pub const LAST_WITH_AL2: u32 = 32;
+
+/// pulumi-eks's names for the members of its enums.
+pub const AMI_TYPE_NAMES: &[(&str, &str)] = &[
+    ("AL2X86_64", "AL2_x86_64"),
+    ("AL2X86_64GPU", "AL2_x86_64_GPU"),
+    ("AL2Arm64", "AL2_ARM_64"),
+    ("AL2023X86_64Standard", "AL2023_x86_64_STANDARD"),
+    ("AL2023X86_64Nvidia", "AL2023_x86_64_NVIDIA"),
+    ("AL2023X86_64Neuron", "AL2023_x86_64_NEURON"),
+    ("AL2023Arm64Standard", "AL2023_ARM_64_STANDARD"),
+    ("AL2023Arm64Nvidia", "AL2023_ARM_64_NVIDIA"),
+];
+pub const SYSTEM_NAMES: &[(&str, &str)] =
+    &[("AL2", "AL2"), ("AL2023", "AL2023"), ("Bottlerocket", "Bottlerocket"), ("RECOMMENDED", "AL2023")];
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Architecture {
     X86_64,
@@ -108,7 +125,7 @@ impl Parameters {
         let words = ami_type.replace("x86_64", "x86-64").replace("ARM_64", "arm64").to_lowercase();
         let words: Vec<_> = words.split('_').map(|word| word.replace('-', "_")).collect();
         let (folder, release) = match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            ["al2", ..] if minor > Some(32) => {
+            ["al2", ..] if minor > Some(LAST_WITH_AL2) => {
                 return missing("Amazon Linux 2 ended with 1.32; use AL2023 or Bottlerocket");
             }
             ["al2", "x86_64"] => amazon_linux("amazon-linux-2"),

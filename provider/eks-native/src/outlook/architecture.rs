@@ -3,8 +3,8 @@
 use aws_sdk_ec2::types::InstanceTypeInfo;
 use provider_core::{Draft, Verdict};
 
-use super::listed;
 use crate::aws::{self, Context, call};
+use crate::formats::listed;
 
 pub enum Image {
     /// One that EKS chooses, by its `amiType`.

@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use aws_sdk_eks::types::AuthenticationMode;
 use provider_core::{Draft, Edit, Result, Verdict};
 
-use super::{listed, look};
-use crate::aws::{Aws, Context, Outcome, list};
+use super::look;
+use crate::aws::{Arn, Aws, Context, Outcome, list};
+use crate::formats::listed;
+use crate::resources::ec2;
 use crate::resources::eks::cluster::shape::{AccessConfigFields, ClusterFields};
 use crate::resources::eks::{Cluster, creator};
 use crate::survey::{self, Template};
@@ -103,15 +105,25 @@ impl Leaving<'_> {
     }
 }
 
-/// The ARN of each role of self-managed nodes, with the name of a group that has it.
+/// The ARN of each role of self-managed nodes, with a group or an instance that has it. Karpenter's have no group.
 async fn self_managed_roles(cx: &Context, cluster: &str) -> Result<BTreeMap<String, String>> {
-    let mut roles = BTreeMap::new();
+    let mut profiles = BTreeMap::new();
+    for instance in ec2::live_instances(cx, ec2::filter("tag-key", &format!("kubernetes.io/cluster/{cluster}"))).await?
+    {
+        let is_managed = instance.tags().iter().any(|tag| tag.key() == Some("eks:nodegroup-name"));
+        let profile = instance.iam_instance_profile().and_then(|profile| Arn::parse(profile.arn()?));
+        profiles
+            .extend(profile.filter(|_| !is_managed).map(|arn| arn.name().to_owned()).zip(instance.instance_id.clone()));
+    }
     for group in survey::self_managed_groups(cx, cluster).await? {
         for template in Template::all_of(&group) {
-            if let Some(profile) = template.data(cx).await?.as_ref().and_then(survey::profile_name) {
-                roles.extend(survey::role_in(cx, profile).await?.zip(group.auto_scaling_group_name.clone()));
-            }
+            let profile = template.data(cx).await?.as_ref().and_then(survey::profile_name).map(str::to_owned);
+            profiles.extend(profile.zip(group.auto_scaling_group_name.clone()));
         }
+    }
+    let mut roles = BTreeMap::new();
+    for (profile, user) in profiles {
+        roles.extend(survey::role_in(cx, &profile).await?.map(|role| (role, user)));
     }
     Ok(roles)
 }

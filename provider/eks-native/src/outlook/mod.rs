@@ -20,16 +20,3 @@ pub async fn look(cx: &Context, unchecked: &str, check: impl Future<Output = Ver
         Err(Objection::Fails(error)) => cx.warn(format!("could not check {unchecked}, and went on: {error}")).await,
     }
 }
-
-/// "1 node" or "3 nodes".
-pub fn counted(count: i32, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// "a", "a and b" or "a, b and c".
-pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
-    match Vec::from_iter(items.into_iter().map(|item| item.to_string())).split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
-        only => only.map(|(last, _)| last.clone()).unwrap_or_default(),
-    }
-}

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use provider_core::diff::Change;
 
-use super::listed;
+use crate::formats::listed;
 
 /// The changes that replace nodes, by name.
 #[derive(Clone, Default)]

@@ -7,6 +7,7 @@ use provider_core::{Draft, Edit, Verdict};
 use super::look;
 use crate::aws::{Context, list, timestamp};
 use crate::formats::minor_version;
+use crate::nodes::image::LAST_WITH_AL2;
 use crate::resources::eks::Cluster;
 use crate::resources::eks::addon::catalog::Catalog;
 use crate::resources::eks::cluster::shape::ClusterFields;
@@ -14,8 +15,6 @@ use crate::survey;
 
 /// How many minor versions a kubelet may be behind its API server.
 const MAX_LAG: u32 = 3;
-/// The last minor version for which there are images of Amazon Linux 2.
-const LAST_WITH_AL2: u32 = 32;
 
 pub async fn foresee(cx: &Context, edit: &Edit<'_, Cluster>) {
     let property = edit.target.version();

@@ -64,7 +64,7 @@ impl Builder<'_> {
             "accessConfig": object! {"authenticationMode": inputs.authentication_mode()},
             "initialAuthenticationMode": "API",
             // Entries come after the cluster, so they must be there from an earlier run.
-            "stepwiseAuthenticationMode": (layout.node_roles || inputs.access_entries().is_given()).then_some(true),
+            "allowDirectSwitchToApi": (layout.node_roles || inputs.access_entries().is_given()).then_some(false),
             "bootstrapSelfManagedAddons": inputs.bootstrap_self_managed_addons(),
             "enabledClusterLogTypes": inputs.enabled_cluster_log_types(),
             "encryptionConfig": key.is_given().then(|| object! {"provider": object! {"keyArn": key}}),

@@ -15,7 +15,7 @@ use crate::components::{self_managed, vpc_cni};
 use crate::formats::*;
 use crate::kubernetes::PROXY;
 use crate::resources::ec2::launch_template::{IMAGE_ID, REVISION};
-use crate::resources::eks::access_entry::{ENTRY_TYPES, GROUP, PRINCIPAL_ARN, USER_NAME};
+use crate::resources::eks::access_entry::{ENTRY_TYPE_NAMES, ENTRY_TYPES, GROUP, PRINCIPAL_ARN, USER_NAME};
 use crate::resources::eks::access_policy_association::{ACCESS_POLICY_ARN, AccessScope};
 use crate::resources::eks::addon::ADDON_VERSION;
 use crate::resources::eks::cluster::shape::{AUTHENTICATION_MODES, KEY_ARN, SERVICE_CIDR, UpgradePolicy};
@@ -259,8 +259,7 @@ pub struct AccessEntry {
     #[property(format = PRINCIPAL_ARN)]
     principal_arn: String,
     /// `STANDARD` for people and programs, which it is if left out, or the kind of node that has the role.
-    #[property(one_of("AccessEntryType", &ENTRY_TYPES))]
-    #[property(members = &[("EC2Linux", "EC2_LINUX"), ("EC2Windows", "EC2_WINDOWS"), ("EC2", "EC2")])]
+    #[property(one_of("AccessEntryType", &ENTRY_TYPES), members = ENTRY_TYPE_NAMES)]
     r#type: Option<String>,
     /// The name under which Kubernetes knows the principal.
     #[property(format = USER_NAME)]

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use aws_sdk_ec2::types::VolumeType;
 use futures::future::try_join_all;
 use provider_core::component::Handle;
 use provider_core::{Also, Draft, Format, Result, Shaped, Value, Verdict, computed, object};
@@ -13,8 +14,6 @@ use crate::resources::kubernetes;
 use crate::resources::kubernetes::storage_class::{
     BINDING_MODES, LABEL_VALUE, OBJECT_NAME, QUALIFIED_NAME, RECLAIM_POLICIES,
 };
-
-const VOLUME_TYPES: [&str; 7] = ["gp3", "gp2", "io2", "io1", "st1", "sc1", "standard"];
 
 /// A volume type alone stands for one class of that type, which is the default.
 pub const TYPE_OR_CLASSES: Format = Format::AS_GIVEN.also(Also::String, |value| {
@@ -29,7 +28,7 @@ pub const TYPE_OR_CLASSES: Format = Format::AS_GIVEN.also(Also::String, |value| 
 #[shape(name = "StorageClass", rule = a_key_encrypts, rule = iops_fit_the_type)]
 pub struct StorageClass {
     /// The type of the volumes.
-    #[property(one_of("EbsVolumeType", &VOLUME_TYPES))]
+    #[property(one_of("VolumeType", VolumeType::values()))]
     r#type: String,
     /// Whether claims that name no class get this one.
     default: Option<bool>,

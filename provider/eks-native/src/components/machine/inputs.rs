@@ -9,7 +9,7 @@ use provider_core::{Draft, Format, NotYetKnown, Shaped, Value, Verdict};
 
 use crate::aws::Tags;
 use crate::formats::{KUBERNETES_VERSION, as_typed};
-use crate::nodes::image::OperatingSystem;
+use crate::nodes::image::{AMI_TYPE_NAMES, OperatingSystem, SYSTEM_NAMES};
 use crate::resources::ec2::launch_template::{IMAGE_ID, MetadataOptions, REVISION};
 use crate::resources::eks::node_group::shape::{LABEL_KEY, LABEL_VALUE};
 
@@ -22,20 +22,6 @@ const ARGUMENTS: Format = Format::read_by(|text| {
 
 const CONTENT_TYPE: Format =
     Format::pattern(r#"[\w.+-]+/[\w.+-]+(; *[\w-]+="?[\w.-]+"?)*"#, "a MIME type such as application/node.eks.aws");
-
-/// pulumi-eks's names for the members of its enums.
-const AMI_TYPE_NAMES: &[(&str, &str)] = &[
-    ("AL2X86_64", "AL2_x86_64"),
-    ("AL2X86_64GPU", "AL2_x86_64_GPU"),
-    ("AL2Arm64", "AL2_ARM_64"),
-    ("AL2023X86_64Standard", "AL2023_x86_64_STANDARD"),
-    ("AL2023X86_64Nvidia", "AL2023_x86_64_NVIDIA"),
-    ("AL2023X86_64Neuron", "AL2023_x86_64_NEURON"),
-    ("AL2023Arm64Standard", "AL2023_ARM_64_STANDARD"),
-    ("AL2023Arm64Nvidia", "AL2023_ARM_64_NVIDIA"),
-];
-const SYSTEM_NAMES: &[(&str, &str)] =
-    &[("AL2", "AL2"), ("AL2023", "AL2023"), ("Bottlerocket", "Bottlerocket"), ("RECOMMENDED", "AL2023")];
 
 /// What a group's machines are like.
 #[derive(Shaped)]

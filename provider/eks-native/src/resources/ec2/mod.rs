@@ -16,7 +16,7 @@ pub use launch_template::{IMAGE_ID, PRICE};
 pub use placement_group::PlacementGroup;
 use provider_core::{Provider, Result};
 pub use security_group::SecurityGroup;
-pub use security_group_rule::SecurityGroupRule;
+pub use security_group_rule::{SecurityGroupRule, all_of as rules_of};
 
 use crate::aws::{Aws, AwsError, Context, list};
 

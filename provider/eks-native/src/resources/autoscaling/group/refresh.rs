@@ -149,13 +149,9 @@ fn progress(refresh: &sdk::InstanceRefresh) -> String {
 
 /// A refresh that passes instances over still reports success.
 async fn warn_of_passed_over(cx: &Context, name: &str, wanted: &Group) -> Result<()> {
-    let preferences = &wanted.instance_refresh.preferences;
-    let is_passed_over = |instance: &&sdk::Instance| match instance.lifecycle_state {
-        Some(sdk::LifecycleState::Standby) => preferences.standby_instances == "Ignore",
-        _ => instance.protected_from_scale_in == Some(true) && preferences.scale_in_protected_instances == "Ignore",
-    };
     let group = present(describe(cx, name).await?, "the Auto Scaling group")?;
-    let count = group.instances().iter().filter(is_passed_over).count();
+    let count =
+        group.instances().iter().filter(|instance| wanted.instance_refresh.preferences.passes_over(instance)).count();
     if count > 0 {
         cx.warn(format!(
             "the refresh passes over instances that are protected from scale-in or on standby, and the group has \

@@ -96,6 +96,15 @@ pub struct Preferences {
     pub standby_instances: String,
 }
 
+impl Preferences {
+    pub fn passes_over(&self, instance: &sdk::Instance) -> bool {
+        match instance.lifecycle_state {
+            Some(sdk::LifecycleState::Standby) => self.standby_instances == "Ignore",
+            _ => instance.protected_from_scale_in == Some(true) && self.scale_in_protected_instances == "Ignore",
+        }
+    }
+}
+
 /// Alarms that make a refresh fail.
 #[derive(Shaped, Default, PartialEq)]
 pub struct Alarms {

@@ -8,8 +8,9 @@ use super::rules::within;
 use super::shape::*;
 use super::source::{LaunchTemplate, MixedInstancesPolicy, TemplateSpecification};
 use crate::aws::Context;
+use crate::formats::counted;
 use crate::outlook::architecture::{self, Image};
-use crate::outlook::{Causes, counted, look};
+use crate::outlook::{Causes, look};
 use crate::survey::Template;
 
 const NO_DRAIN: &str = "Auto Scaling does not drain the nodes that it terminates";
@@ -89,10 +90,11 @@ async fn refresh(cx: &Context, name: &str, edit: &Edit<'_, Group>) -> Verdict {
     if causes.is_empty() || !settings.enabled().get()? {
         return Ok(());
     }
-    let running = describe(cx, name).await?.map_or(0, |group| group.instances().len() as i32);
+    let (given, policy) = (settings.preferences().get()?, edit.target.instance_maintenance_policy().get()?);
+    let instances = describe(cx, name).await?.and_then(|group| group.instances).unwrap_or_default();
+    let running = instances.iter().filter(|instance| !given.passes_over(instance)).count() as i32;
 
     // The share that is replaced at once is the span between the least and the most that may be running.
-    let (given, policy) = (settings.preferences().get()?, edit.target.instance_maintenance_policy().get()?);
     let (least, most) = match (given.min_healthy_percentage, given.max_healthy_percentage, policy) {
         (None, None, Some(policy)) => (policy.min_healthy_percentage, policy.max_healthy_percentage),
         (None, most, _) => (LAUNCH_FIRST.0, most.unwrap_or(LAUNCH_FIRST.1)),
@@ -116,8 +118,11 @@ fn causes_of_refresh(cx: &Context, Edit { live, changes, .. }: &Edit<'_, Group>,
             || (property == "mixedInstancesPolicy" && !path.contains(".instancesDistribution"));
         if is_of_launch && path.ends_with(".version") {
             causes.add_version(change, cx.template_edits.of(main.as_deref()));
-        } else if is_of_launch || triggers.iter().any(|trigger| trigger == property) {
+        } else if triggers.iter().any(|trigger| trigger == property) {
             causes.add(property, change.certain);
+        } else if is_of_launch {
+            // An instance whose type is still among those listed stays.
+            causes.add(property, change.certain && !path.contains(".overrides"));
         }
     }
     causes

@@ -9,7 +9,8 @@ use crate::formats::{IPV4_CIDR, SECURITY_GROUP_ID, number_as_text};
 /// The alphabet of what describes or names a security group or a rule.
 pub const DESCRIPTION: Format =
     Format::pattern(r"[\w .:/()#,@\[\]+=&;{}!$*-]+", "letters, digits, spaces or any of ._-:/()#,@[]+=&;{}!$*")
-        .at_most(255);
+        .at_most(255)
+        .compared_by(|wanted, actual| wanted.trim() == actual.trim());
 
 /// Kept as EC2 reports it.
 pub const PROTOCOL: Format = Format::read_by(|text| {

@@ -6,7 +6,7 @@ mod shape;
 use aws_sdk_eks::operation::create_access_entry::builders::CreateAccessEntryFluentBuilder;
 use aws_sdk_eks::types as sdk;
 use provider_core::{Edit, Resource, Result, Update, Verdict};
-pub use shape::{AccessEntry, ENTRY_TYPES, GROUP, PRINCIPAL_ARN, USER_NAME};
+pub use shape::{AccessEntry, ENTRY_TYPE_NAMES, ENTRY_TYPES, GROUP, PRINCIPAL_ARN, USER_NAME};
 use shape::{AccessEntryFields, STANDARD, generated_user_name};
 
 use super::{creator, id, tags};

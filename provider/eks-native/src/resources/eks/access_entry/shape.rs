@@ -9,6 +9,10 @@ pub const STANDARD: &str = "STANDARD";
 pub const ENTRY_TYPES: [&str; 7] =
     [STANDARD, "EC2_LINUX", "EC2_WINDOWS", "FARGATE_LINUX", "EC2", "HYBRID_LINUX", "HYPERPOD_LINUX"];
 
+/// pulumi-eks's names for them in the SDKs.
+pub const ENTRY_TYPE_NAMES: &[(&str, &str)] =
+    &[("EC2Linux", "EC2_LINUX"), ("EC2Windows", "EC2_WINDOWS"), ("EC2", "EC2")];
+
 pub const PRINCIPAL_ARN: Format = Format::pattern(
     r"arn:aws[a-z-]*:iam::\d{12}:(root|(role|user)/[!-~]+)",
     "the ARN of an IAM role or user, such as arn:aws:iam::123456789012:role/NAME (not a session's; from a resource, \
@@ -37,7 +41,7 @@ pub struct AccessEntry {
     pub principal_arn: String,
     /// `STANDARD` for people and programs, or the kind of node that has the role. A change makes the entry anew, with
     /// the same policies, and the principal has no access for a moment.
-    #[property(default = STANDARD, deliberate, one_of("AccessEntryType", &ENTRY_TYPES))]
+    #[property(default = STANDARD, deliberate, one_of("AccessEntryType", &ENTRY_TYPES), members = ENTRY_TYPE_NAMES)]
     pub r#type: String,
     /// The name under which Kubernetes knows the principal. Without one, EKS derives it from the ARN.
     #[property(filled, format = USER_NAME, ignored_if(is_for_nodes, FOR_NODES))]

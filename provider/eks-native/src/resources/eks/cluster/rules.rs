@@ -199,7 +199,7 @@ fn leaving_aws_auth_is_final(edit: &Edit<Cluster>) -> Verdict {
     let mode = edit.target.access_config().authentication_mode();
     match mode.get()?.filter(|mode| Some(mode) != edit.live.access_config.authentication_mode.as_ref()).as_deref() {
         None => Ok(()),
-        Some("API") if edit.live.lacks_access_entries() && edit.wanted.stepwise_authentication_mode().get()? => mode.fail(
+        Some("API") if edit.live.lacks_access_entries() && !edit.wanted.allow_direct_switch_to_api().get()? => mode.fail(
             "going from CONFIG_MAP straight to API would shut out the nodes and all others in aws-auth until their access \
              entries are made. Go to API_AND_CONFIG_MAP first, with an entry for each, and run `pulumi up`",
         ),

@@ -98,9 +98,9 @@ pub struct Cluster {
     /// never changes a cluster that exists.
     #[property(option, default = "CONFIG_MAP", one_of("AuthenticationMode", &AUTHENTICATION_MODES))]
     pub initial_authentication_mode: String,
-    /// Whether to refuse to go from `CONFIG_MAP` straight to `API`, which leaves no time to make access entries.
-    #[property(option, default = false)]
-    pub stepwise_authentication_mode: bool,
+    /// Whether one update may go from `CONFIG_MAP` straight to `API`, which leaves no time to make access entries.
+    #[property(option, default = true)]
+    pub allow_direct_switch_to_api: bool,
     /// Whether an edit may delete the cluster, with all that runs in it, and make a new one.
     #[property(option, default = false)]
     pub allow_replacement: bool,

@@ -6,9 +6,9 @@ use provider_core::{Draft, Edit, Replaced, Replacement, Resource, Review, Verdic
 use super::describe;
 use super::shape::*;
 use crate::aws::Context;
-use crate::formats::user_data;
+use crate::formats::{counted, listed, user_data};
 use crate::outlook::architecture::{self, Image};
-use crate::outlook::{Causes, counted, listed, look};
+use crate::outlook::{Causes, look};
 use crate::survey::{self, Template};
 
 /// What EKS gives a group that names no image, and one that names no instance type.

@@ -6,6 +6,7 @@ use provider_core::{Format, Shaped};
 use super::rules;
 use crate::aws::{TAG_KEY, TAG_VALUE, Tags};
 use crate::formats::*;
+use crate::nodes::image::AMI_TYPE_NAMES;
 use crate::resources::ec2;
 
 pub const NAME: Format = EKS_NAME.at_most(63);
@@ -53,7 +54,7 @@ pub struct NodeGroup {
     #[property(on_omit = REPLACES, replace, format = INSTANCE_TYPE, max_items = 20)]
     pub instance_types: Vec<String>,
     /// The family of the image. Leave it out when the launch template names an image.
-    #[property(on_omit = REPLACES, filled, replace, one_of("AmiType", sdk::AmiTypes::values()))]
+    #[property(on_omit = REPLACES, filled, replace, one_of("AmiType", sdk::AmiTypes::values()), members = AMI_TYPE_NAMES)]
     pub ami_type: Option<String>,
     /// How the instances are paid for. A new group is `ON_DEMAND` unless told otherwise.
     #[property(on_omit = REPLACES, filled, default = "ON_DEMAND", replace)]
