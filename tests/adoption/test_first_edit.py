@@ -3,12 +3,13 @@
 from adoption import foreign
 
 
-def test_an_add_on_follows_an_upgrade(aws, resource):
-    cluster = aws.new_cluster(version="1.33")
+def test_an_add_on_leaves_a_version_that_an_upgrade_has_left_behind(aws, resource):
+    cluster = aws.new_cluster(version="1.32")
     foreign.addon(aws, cluster, "kube-proxy")
     addon = resource("eks:Addon")
     program = addon.adopt(f"{cluster}:kube-proxy")
-    aws.control.arm("auto-upgrade", cluster=cluster)
+    for _ in range(2):
+        aws.control.arm("auto-upgrade", cluster=cluster)
 
     addon.up(program | {"kubernetesVersion": "1.34"})
 

@@ -5,6 +5,7 @@ import pytest
 from adoption import foreign
 from harness.account import IMAGE
 from harness.values import UNKNOWN, edited
+from harness.waiting import until
 
 ADMIN = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy"
 OPERATOR = "arn:aws:iam::210987654321:role/operator"
@@ -216,8 +217,10 @@ def test_leaving_aws_auth_sees_nodes_that_only_their_own_tag_ties_to_the_cluster
 ):
     cluster.up(in_mode(cluster_inputs, "API_AND_CONFIG_MAP"))
     role = self_managed_nodes(aws, "elsewhere")
-    [group] = aws.autoscaling.describe_auto_scaling_groups()["AutoScalingGroups"]
-    instance = group["Instances"][0]["InstanceId"]
+    launched = until(
+        lambda: aws.autoscaling.describe_auto_scaling_groups()["AutoScalingGroups"][0]["Instances"]
+    )
+    instance = launched[0]["InstanceId"]
     aws.ec2.create_tags(
         Resources=[instance], Tags=[{"Key": f"kubernetes.io/cluster/{cluster.id}", "Value": "owned"}]
     )
