@@ -41,7 +41,8 @@ def test_no_input_shows_in_a_child_or_an_output(site, table, title, form):
         if not ONLY_PREVIEWED.fullmatch(title):
             monitor.destroy(monitor.up(kind, "subject", deployable(program)))
 
-    assert traffic.leaks(program) == {}
+    # EKS reports the image in a group's launch template as the group's release. docs/secrets.md says so.
+    assert traffic.leaks(program | ({"amiId": None} if kind == "ManagedNodeGroup" else {})) == {}
 
 
 def test_a_secret_role_does_not_name_a_child(site):
