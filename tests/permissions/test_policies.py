@@ -24,7 +24,6 @@ site = of_components.site
 SAMPLES = discover()
 ONLY_WHILE_CHANGING = {
     "autoscaling:DescribeScalingActivities",
-    "ec2:DescribeInstances",
     "ec2:DescribeNetworkInterfaces",
     "eks:DescribeUpdate",
     "eks:ListUpdates",
