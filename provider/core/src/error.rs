@@ -32,7 +32,7 @@ impl Error {
     }
 }
 
-/// The engine sends unknowns only in a preview, and no handler runs in one.
+/// The engine sends unknowns only in a preview, and no handler that takes a whole struct runs in one.
 impl From<crate::NotYetKnown> for Error {
     fn from(_: crate::NotYetKnown) -> Self {
         Self::new("a value is unknown or of the wrong type where a checked, known one is needed")

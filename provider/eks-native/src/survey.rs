@@ -1,4 +1,4 @@
-//! What a live cluster has, whoever made it. Discovery and the checks of a preview ask most.
+//! What a live cluster has, whoever made it.
 
 use aws_sdk_autoscaling::types::{AutoScalingGroup, Filter, LaunchTemplateSpecification};
 use aws_sdk_ec2::types::{LaunchTemplateVersion, ResponseLaunchTemplateData};
@@ -6,7 +6,7 @@ use aws_sdk_eks::types as sdk;
 use futures::{StreamExt, stream};
 use provider_core::{Error, Result};
 
-use crate::aws::{Arn, Context, Outcome, call, list};
+use crate::aws::{Arn, Context, Outcome, call, list, present};
 
 /// How many reads are under way at once. EKS throttles an account as a whole.
 const WIDTH: usize = 8;
@@ -43,7 +43,8 @@ described!(pod_identities -> PodIdentityAssociation:
 described!(access_entries -> AccessEntry: list_access_entries, describe_access_entry(principal_arn).access_entry);
 
 pub async fn cluster(cx: &Context, name: &str) -> Result<Option<sdk::Cluster>> {
-    Ok(call!(cx, cx.eks().describe_cluster().name(name)).unless_gone()?.and_then(|reply| reply.cluster))
+    let reply = call!(cx, cx.eks().describe_cluster().name(name)).unless_gone()?;
+    reply.map(|reply| present(reply.cluster, "the cluster")).transpose()
 }
 
 pub async fn access_policies(cx: &Context, cluster: &str, principal: &str) -> Result<Vec<sdk::AssociatedAccessPolicy>> {

@@ -11,6 +11,7 @@ mod instance_types;
 mod lookups;
 mod mirror;
 mod new_clusters;
+mod parameters;
 mod retry;
 mod tags;
 mod turns;
@@ -24,6 +25,7 @@ pub use instance_types::instance_types;
 pub(crate) use lookups::list_once;
 pub(crate) use mirror::mirror;
 pub use mirror::{FromAws, ToAws, timestamp};
+pub use parameters::parameter;
 pub use tags::{TAG_KEY, TAG_VALUE, TagChanges, Tags};
 
 pub type Context = provider_core::Context<Aws>;

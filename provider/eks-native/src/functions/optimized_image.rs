@@ -3,7 +3,7 @@
 use aws_sdk_eks::types::AmiTypes;
 use provider_core::{Draft, Error, Function, Result, Shaped, Verdict};
 
-use crate::aws::{Aws, Context, Outcome, call, instance_types, present};
+use crate::aws::{self, Aws, Context, instance_types};
 use crate::formats::{INSTANCE_TYPE, KUBERNETES_VERSION};
 use crate::nodes::image::{AMI_TYPE_NAMES, Hardware, OperatingSystem, Parameters, SYSTEM_NAMES};
 
@@ -71,9 +71,8 @@ impl Function for GetOptimizedImage {
 }
 
 async fn value_of(cx: &Context, parameter: &str) -> Result<String> {
-    let reply = call!(cx, cx.ssm().get_parameter().name(parameter)).unless_gone()?.ok_or_else(|| {
+    aws::parameter(cx, parameter).await?.ok_or_else(|| {
         Error::new(format!("AWS publishes no such image in {}: SSM has no parameter {parameter}", cx.region))
             .advise("Check the Kubernetes version, and that the region offers this type of image")
-    })?;
-    present(reply.parameter.and_then(|found| found.value), "the parameter's value")
+    })
 }

@@ -10,10 +10,9 @@ use provider_core::{Also, Draft, Format, Result, Shaped, Value, Verdict, compute
 use super::Builder;
 use super::inputs::ClusterFields;
 use crate::components::host::Host;
+use crate::resources::eks::node_group::shape::LABEL_VALUE;
 use crate::resources::kubernetes;
-use crate::resources::kubernetes::storage_class::{
-    BINDING_MODES, LABEL_VALUE, OBJECT_NAME, QUALIFIED_NAME, RECLAIM_POLICIES,
-};
+use crate::resources::kubernetes::storage_class::{BINDING_MODES, OBJECT_NAME, QUALIFIED_NAME, RECLAIM_POLICIES};
 
 /// A volume type alone stands for one class of that type, which is the default.
 pub const TYPE_OR_CLASSES: Format = Format::AS_GIVEN.also(Also::String, |value| {

@@ -116,7 +116,7 @@ impl Resource for SecurityGroup {
         }
         let mut wait = cx.wait_for(format!("whatever uses the security group {id} to let go"));
         while let holders @ [_, ..] = &holders::of_group(cx, id).await?[..] {
-            let has_rules = holders.iter().any(|holder| holder.starts_with("the rule"));
+            let has_rules = !holders::rules_that_name(cx, id).await?.is_empty();
             let advice = if has_rules { " (revokeRulesOnDelete would revoke the rules)" } else { "" };
             wait.pause(format!("{}{advice}", holders.join(", "))).await?;
         }

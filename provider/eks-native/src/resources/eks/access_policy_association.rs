@@ -6,9 +6,10 @@ use provider_core::{Draft, Edit, Error, Format, Resource, Result, Review, Shaped
 use super::access_entry::PRINCIPAL_ARN;
 use super::kubernetes_names::NAMESPACE_PATTERN;
 use super::{creator, id};
-use crate::aws::{Aws, Context, FromAws, Outcome, ToAws, call, list, mirror, timestamp};
+use crate::aws::{Aws, Context, FromAws, Outcome, ToAws, call, mirror, timestamp};
 use crate::formats::CLUSTER_NAME;
 use crate::outlook::lockout;
+use crate::survey;
 
 pub const ACCESS_POLICY_ARN: Format = Format::pattern(
     r"arn:aws[a-z-]*:eks::aws:cluster-access-policy/[\w-]+",
@@ -81,8 +82,7 @@ impl Resource for AccessPolicyAssociation {
 
     async fn read(cx: &Context, id: &str) -> Result<Option<Self>> {
         let (cluster, principal, policy) = parts(id)?;
-        let request = cx.eks().list_associated_access_policies().cluster_name(cluster).principal_arn(principal);
-        let all = list!(cx, request).unless_gone()?.unwrap_or_default();
+        let all = survey::access_policies(cx, cluster, principal).await?;
         Ok(all.into_iter().find(|found| found.policy_arn() == Some(policy)).map(|found| Self {
             cluster_name: cluster.to_owned(),
             principal_arn: principal.to_owned(),

@@ -15,7 +15,7 @@ pub use shape::LaunchTemplate;
 pub use spellings::{IMAGE_ID, PRICE, REVISION};
 
 use super::{arn, tags};
-use crate::aws::{Aws, Context, Outcome, call, idempotency_token, list, present};
+use crate::aws::{self, Aws, Context, Outcome, call, idempotency_token, list, present};
 use crate::formats::{survives_generation, user_data};
 
 impl Resource for LaunchTemplate {
@@ -172,11 +172,10 @@ fn never_empty(data: sdk::RequestLaunchTemplateData) -> sdk::RequestLaunchTempla
 }
 
 async fn image_named_by(cx: &Context, parameter: &str) -> Result<String> {
-    let reply = call!(cx, cx.ssm().get_parameter().name(parameter)).unless_gone()?.ok_or_else(|| {
+    let value = aws::parameter(cx, parameter).await?.ok_or_else(|| {
         Error::new(format!("imageParameter: there is no SSM parameter {parameter} in {}", cx.region))
             .advise("Check the path, and that the image is published for that Kubernetes version")
     })?;
-    let value = reply.parameter.and_then(|parameter| parameter.value).unwrap_or_default();
     IMAGE_ID.read(&value).map_err(|_| {
         Error::new(format!("imageParameter: the SSM parameter {parameter} does not hold an image's ID"))
             .advise("Those that AWS publishes end in /image_id")

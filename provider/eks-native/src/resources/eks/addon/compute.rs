@@ -3,19 +3,21 @@
 use aws_sdk_ec2::types::Instance;
 use aws_sdk_ec2::types::InstanceStateName::{Pending, Running};
 use aws_sdk_eks::types as sdk;
+use provider_core::Result;
 
-use crate::aws::{AwsError, Context, Outcome, call, list};
+use crate::aws::{Context, Outcome, list};
 use crate::resources::ec2;
+use crate::survey;
 
 /// It answers yes only for compute that it has seen, since a wrong yes means a long wait that ends in failure.
-pub async fn exists(cx: &Context, cluster: &str, namespace: &str) -> Result<bool, AwsError> {
+pub async fn exists(cx: &Context, cluster: &str, namespace: &str) -> Result<bool> {
     Ok(has_instances(cx, cluster).await?
         || has_node_pools(cx, cluster).await?
         || has_fargate_for(cx, cluster, namespace).await?)
 }
 
 /// Nodes carry the cluster's tag, whoever launched them. Without leave to look for it, managed groups must do.
-async fn has_instances(cx: &Context, cluster: &str) -> Result<bool, AwsError> {
+async fn has_instances(cx: &Context, cluster: &str) -> Result<bool> {
     let tagged = ec2::filter("tag-key", &format!("kubernetes.io/cluster/{cluster}"));
     let is_running =
         |instance: &Instance| matches!(instance.state().and_then(|state| state.name()), Some(Pending | Running));
@@ -26,16 +28,14 @@ async fn has_instances(cx: &Context, cluster: &str) -> Result<bool, AwsError> {
 }
 
 /// Auto Mode launches nodes for pods that wait.
-async fn has_node_pools(cx: &Context, cluster: &str) -> Result<bool, AwsError> {
-    let compute = call!(cx, cx.eks().describe_cluster().name(cluster))?.cluster.and_then(|found| found.compute_config);
+async fn has_node_pools(cx: &Context, cluster: &str) -> Result<bool> {
+    let compute = survey::cluster(cx, cluster).await?.and_then(|found| found.compute_config);
     Ok(compute.is_some_and(|compute| compute.enabled == Some(true) && !compute.node_pools().is_empty()))
 }
 
-async fn has_fargate_for(cx: &Context, cluster: &str, namespace: &str) -> Result<bool, AwsError> {
-    for name in list!(cx, cx.eks().list_fargate_profiles().cluster_name(cluster))? {
-        let request = cx.eks().describe_fargate_profile().cluster_name(cluster).fargate_profile_name(name);
-        let profile = call!(cx, request).unless_gone()?.and_then(|reply| reply.fargate_profile);
-        let active = profile.filter(|profile| profile.status == Some(sdk::FargateProfileStatus::Active));
+async fn has_fargate_for(cx: &Context, cluster: &str, namespace: &str) -> Result<bool> {
+    for profile in survey::fargate_profiles(cx, cluster).await? {
+        let active = Some(profile?).filter(|profile| profile.status == Some(sdk::FargateProfileStatus::Active));
         if active.iter().flat_map(|profile| profile.selectors()).any(|selector| takes_all_of(selector, namespace)) {
             return Ok(true);
         }

@@ -18,6 +18,7 @@ use super::{id, tags};
 use crate::aws::{Arn, Aws, AwsError, Context, FromAws, Outcome, ToAws, call, idempotency_token, present, timestamp};
 
 use crate::formats::fit_for_generation;
+use crate::survey;
 
 /// Deleting one of these would cut off every pod.
 const PRESERVED: [&str; 3] = ["vpc-cni", "kube-proxy", "coredns"];
@@ -223,7 +224,7 @@ async fn status(cx: &Context, id: &str) -> Result<Option<Status>> {
 }
 
 async fn cluster_version(cx: &Context, cluster: &str) -> Result<Option<String>> {
-    Ok(call!(cx, cx.eks().describe_cluster().name(cluster)).unless_gone()?.and_then(|reply| reply.cluster?.version))
+    Ok(survey::cluster(cx, cluster).await?.and_then(|cluster| cluster.version))
 }
 
 /// An add-on reports only the ARNs of its associations.

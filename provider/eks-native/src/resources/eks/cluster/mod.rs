@@ -18,8 +18,8 @@ use super::status::{self, Status, status_of};
 use super::tags;
 use super::updates::{Subject, control_plane_turn};
 use crate::aws::{self, Aws, AwsError, Context, Outcome, call, idempotency_token};
-use crate::outlook;
 use crate::resources::ec2;
+use crate::{outlook, survey};
 
 /// How long a deleted cluster's name may stay taken.
 const NAME_FREED_WITHIN: Duration = Duration::from_mins(2);
@@ -66,7 +66,7 @@ impl Resource for Cluster {
     }
 
     async fn read(cx: &Context, name: &str) -> Result<Option<Self>> {
-        match describe(cx, name).await? {
+        match survey::cluster(cx, name).await? {
             Some(found) if found.outpost_config.is_some() || found.connector_config.is_some() => {
                 Err(Error::new(format!("the cluster {name} runs on an Outpost or outside AWS, which is not supported")))
             }
@@ -104,7 +104,7 @@ impl Resource for Cluster {
     }
 
     async fn delete(cx: &Context, name: &str, state: &Self) -> Result<()> {
-        let Some(found) = describe(cx, name).await?.map(|found| mapping::from_aws(cx, found)) else {
+        let Some(found) = survey::cluster(cx, name).await?.map(|found| mapping::from_aws(cx, found)) else {
             return teardown::clear_leftovers(cx, name, &state.vpc_config).await;
         };
         if found.status != "DELETING"
@@ -141,13 +141,8 @@ impl Resource for Cluster {
     }
 }
 
-async fn describe(cx: &Context, name: &str) -> Result<Option<sdk::Cluster>> {
-    let reply = call!(cx, cx.eks().describe_cluster().name(name)).unless_gone()?;
-    reply.map(|reply| aws::present(reply.cluster, "the cluster")).transpose()
-}
-
 async fn status(cx: &Context, name: &str) -> Result<Option<Status>> {
-    Ok(describe(cx, name).await?.map(|cluster| status_of!(cluster)))
+    Ok(survey::cluster(cx, name).await?.map(|cluster| status_of!(cluster)))
 }
 
 async fn start(cx: &Context, name: &str, step: Step, force: bool) -> Result<Option<sdk::Update>, AwsError> {

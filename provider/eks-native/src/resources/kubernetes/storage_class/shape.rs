@@ -6,6 +6,7 @@ use provider_core::{Draft, Format, Shaped, Verdict};
 
 use crate::formats::CLUSTER_NAME;
 use crate::kubernetes::PROXY;
+use crate::resources::eks::node_group::shape::LABEL_VALUE;
 
 pub const DEFAULT_ANNOTATION: &str = "storageclass.kubernetes.io/is-default-class";
 /// kubectl's record of what it last applied, which is kubectl's alone.
@@ -21,10 +22,6 @@ pub const OBJECT_NAME: Format = Format::pattern(
 pub const QUALIFIED_NAME: Format = Format::pattern(
     r"([a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?",
     "a name of up to 63 letters, digits or any of _.-, which may follow a domain and /",
-);
-pub const LABEL_VALUE: Format = Format::pattern(
-    r"([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?",
-    "a label's value: up to 63 letters, digits or any of _.-, with a letter or digit at each end",
 );
 
 /// A Kubernetes storage class, which says what kind of volume a claim gets.
