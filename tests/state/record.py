@@ -1,4 +1,4 @@
-"""Records this version's state: `tests/sandbox env PYTHONPATH=tests python -m state.record`.
+"""Records this version's state and interface: `tests/sandbox env PYTHONPATH=tests python -m state.record`.
 
 It replaces the folder of this version's number in tests/state/releases, so never run it for one that is
 released.
@@ -15,6 +15,7 @@ from harness.sample import discover
 from harness.schema import SCHEMA
 from harness.stack import ENGINES, Stack, declare
 from harness.values import secret
+from state.interface import promises
 from state.release import RELEASES, Release
 
 ROLE = {"assumeRolePolicy": trust("ec2")}

@@ -1,0 +1,43 @@
+"""A program written against a release keeps working: no token, property, type or default of it changes."""
+
+import copy
+
+import pytest
+
+from harness.schema import SCHEMA
+from state.interface import promises
+from state.release import RELEASES
+
+VPC = "eks-native:eks:ClusterVpcConfig"
+
+
+@pytest.mark.parametrize("folder", sorted(RELEASES.iterdir()), ids=lambda folder: folder.name)
+def test_the_schema_keeps_all_that_a_release_promised(folder):
+    promised = set((folder / "interface.txt").read_text().splitlines())
+
+    assert promised
+    assert promised - set(promises(SCHEMA)) == set()
+
+
+@pytest.mark.parametrize(
+    ("edit", "breaks"),
+    [
+        (lambda vpc: vpc["properties"].pop("securityGroupIds"), True),
+        (lambda vpc: vpc["properties"]["subnetIds"].update(items={"type": "integer"}), True),
+        (
+            lambda vpc: vpc["properties"]["endpointPublicAccess"].update(
+                description="The default is `false`."
+            ),
+            True,
+        ),
+        (lambda vpc: vpc["required"].append("securityGroupIds"), True),
+        (lambda vpc: vpc["properties"].update(novel={"type": "string"}), False),
+    ],
+    ids=["removed", "retyped", "another default", "required", "added"],
+)
+def test_only_an_addition_passes(edit, breaks):
+    later = copy.deepcopy(SCHEMA)
+
+    edit(later["types"][VPC])
+
+    assert bool(set(promises(SCHEMA)) - set(promises(later))) == breaks
