@@ -14,22 +14,14 @@ pytestmark = pytest.mark.parametrize("engine", [ENGINES[0], pytest.param(ENGINES
 RETAIN = """
     def retain(args):
         options = pulumi.ResourceOptions.merge(args.opts, pulumi.ResourceOptions(retain_on_delete=True))
-        return pulumi.ResourceTransformationResult(args.props, options)
+        return pulumi.ResourceTransformResult(args.props, options)
 """
 
 
 def their_program(cluster, options=""):
-    return f"""
-        class Cluster(pulumi.ComponentResource):
-            def __init__(self, name, opts):
-                super().__init__("eks:index:Cluster", name, None, opts)
-                child = pulumi.ResourceOptions(parent=self)
-                pulumi.CustomResource("aws:iam/role:Role", f"{{name}}-eksRole-role", {{}}, child)
-                inputs = {{"standsFor": {cluster!r}}}
-                pulumi.CustomResource("aws:eks/cluster:Cluster", f"{{name}}-eksCluster", inputs, child)
-
-        Cluster("main", pulumi.ResourceOptions({options}))
-    """
+    """Outside Node.js, the components of pulumi-eks are remote ones."""
+    inputs, options = {"standsFor": cluster}, f"pulumi.ResourceOptions({options})"
+    return f"pulumi.ComponentResource('eks:index:Cluster', 'main', {inputs}, {options}, remote=True)"
 
 
 @pytest.fixture
@@ -49,7 +41,7 @@ def test_releasing_and_then_importing_deletes_nothing(aws, stack, pulumi_aws):
     stack.up()
     writes = len(aws.writes())
 
-    stack.program(RETAIN, their_program(cluster, "transformations=[retain]"))
+    stack.program(RETAIN, their_program(cluster, "transforms=[retain]"))
     stack.up()
     theirs = [state for state in stack.resources().values() if state["type"].startswith("aws:")]
     assert [state.get("retainOnDelete") for state in theirs] == [True, True]

@@ -1,4 +1,4 @@
-"""A stand-in for pulumi-aws, which agrees to everything and only records what it is asked."""
+"""A stand-in for pulumi-aws and pulumi-eks, which agrees to everything and only records what it is asked."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,13 +8,14 @@ from typing import Any
 
 import grpc  # type: ignore[import-untyped]
 from google.protobuf import message_factory  # type: ignore[import-untyped]
-from pulumi.runtime.proto import provider_pb2
+from pulumi.runtime.proto import provider_pb2, resource_pb2, resource_pb2_grpc
 
 _SERVICE = provider_pb2.DESCRIPTOR.services_by_name["ResourceProvider"]
 _REPLIES: dict[str, Callable[[Any], dict[str, object]]] = {
     "Attach": lambda _: {},
     "GetPluginInfo": lambda _: {"version": "7.0.0"},
-    "Configure": lambda _: {},
+    "Configure": lambda _: {"acceptSecrets": True},
+    "Construct": lambda request: {"urn": _construct(request)},
     "Check": lambda request: {"inputs": request.news},
     "Diff": lambda _: {},
     "Create": lambda request: {"id": _id_for(request.properties), "properties": request.properties},
@@ -28,14 +29,33 @@ def _id_for(inputs: Any) -> str:
     return str(dict(inputs).get("standsFor", "theirs"))
 
 
+def _construct(request: Any) -> str:
+    """A Cluster of pulumi-eks, with two of its children. They get its inputs."""
+    with grpc.insecure_channel(request.monitorEndpoint) as channel:
+        monitor = resource_pb2_grpc.ResourceMonitorStub(channel)
+
+        def register(**fields: Any) -> str:
+            return str(monitor.RegisterResource(resource_pb2.RegisterResourceRequest(**fields)).urn)
+
+        urn = register(type=request.type, name=request.name, parent=request.parent)
+        for token, suffix in (
+            ("aws:iam/role:Role", "eksRole-role"),
+            ("aws:eks/cluster:Cluster", "eksCluster"),
+        ):
+            register(
+                type=token, name=f"{request.name}-{suffix}", parent=urn, custom=True, object=request.inputs
+            )
+        return urn
+
+
 @dataclass
 class StandIn:
     port: int = 0
     asked: list[str] = field(default_factory=list)
 
     def environment(self) -> dict[str, str]:
-        """The variable that makes the CLI use it as the provider `aws`."""
-        return {"PULUMI_DEBUG_PROVIDERS": f"aws:{self.port}"}
+        """The variable that makes the CLI use it as the providers `aws` and `eks`."""
+        return {"PULUMI_DEBUG_PROVIDERS": f"aws:{self.port},eks:{self.port}"}
 
     def handler(self, method: str) -> Any:
         described = _SERVICE.methods_by_name[method]
@@ -53,7 +73,7 @@ def serving() -> Iterator[StandIn]:
     stand_in = StandIn()
     handlers = {method: stand_in.handler(method) for method in _REPLIES}
     server = grpc.server(
-        ThreadPoolExecutor(2), [grpc.method_handlers_generic_handler(_SERVICE.full_name, handlers)]
+        ThreadPoolExecutor(4), [grpc.method_handlers_generic_handler(_SERVICE.full_name, handlers)]
     )
     stand_in.port = server.add_insecure_port("127.0.0.1:0")
     server.start()

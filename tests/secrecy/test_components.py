@@ -6,7 +6,9 @@ import re
 import pytest
 
 from components.test_matrix import TITLES
+from harness.account import IMAGE
 from harness.everything import deployable
+from harness.stack import ENGINES, Stack
 from harness.values import in_clear, secret
 from secrecy import markers
 from secrecy.traffic import recorded
@@ -41,8 +43,20 @@ def test_no_input_shows_in_a_child_or_an_output(site, table, title, form):
         if not ONLY_PREVIEWED.fullmatch(title):
             monitor.destroy(monitor.up(kind, "subject", deployable(program)))
 
-    # EKS reports the image in a group's launch template as the group's release. docs/secrets.md says so.
+    # EKS reports that image as the group's release, which the engine hides. The next test shows it.
     assert traffic.leaks(program | ({"amiId": None} if kind == "ManagedNodeGroup" else {})) == {}
+
+
+def test_a_secret_image_does_not_show_as_a_managed_groups_release(site, tmp_path):
+    stack, cluster = Stack(tmp_path, site.aws.environment(), ENGINES[0]), site.cluster["main-eksCluster"].id
+    stack.program(
+        f"native.ManagedNodeGroup('own', cluster={cluster!r}, ami_id=pulumi.Output.secret({IMAGE!r}))"
+    )
+
+    run = stack.up(preview=True)
+
+    assert site.aws.describe_node_group(stack.resources()["own"]["id"])["releaseVersion"] == IMAGE
+    assert IMAGE not in stack.checkpoint() + run.text + str(run.events)
 
 
 def test_a_secret_role_does_not_name_a_child(site):

@@ -94,4 +94,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         recorded = record(account, Stack(Path(folder) / "stack", account.environment(), ENGINES[0]))
     kubernetes.release(account)
-    recorded.save(RELEASES / SCHEMA["version"], account)
+    kept = RELEASES / SCHEMA["version"]
+    recorded.save(kept, account)
+    (kept / "interface.txt").write_text("".join(f"{line}\n" for line in promises(SCHEMA)))

@@ -47,6 +47,7 @@ impl<C: Client> Site<C> {
             inputs,
             after: Vec::new(),
             ignored: Vec::new(),
+            secret_outputs: Vec::new(),
             tripwire: None,
             container: None,
         }
@@ -98,6 +99,7 @@ pub struct Child<'a> {
     pub(crate) inputs: Value,
     pub(crate) after: Vec<String>,
     pub(crate) ignored: Vec<String>,
+    pub(crate) secret_outputs: Vec<String>,
     pub(crate) tripwire: Option<[&'static str; 2]>,
     pub(crate) container: Option<String>,
 }
@@ -117,6 +119,12 @@ impl Child<'_> {
 
     pub fn ignoring_changes_to(mut self, path: Option<&str>) -> Self {
         self.ignored.extend(path.map(str::to_owned));
+        self
+    }
+
+    /// For an output that repeats a secret which is not among the child's own inputs.
+    pub fn keeping_secret(mut self, output: Option<&str>) -> Self {
+        self.secret_outputs.extend(output.map(str::to_owned));
         self
     }
 

@@ -130,7 +130,7 @@ impl Family {
     }
 
     pub async fn register_child(&self, child: Child<'_>) -> Result<Handle> {
-        let Child { token, name, inputs, after, ignored, tripwire, container, .. } = child;
+        let Child { token, name, inputs, after, ignored, secret_outputs, tripwire, container, .. } = child;
         let alias = tripwire.map(|[component, child]| self.urn.with_type(component).child(child, &name));
         let timeouts = self.request.custom_timeouts.clone();
         let registration = RegisterResourceRequest {
@@ -150,6 +150,7 @@ impl Family {
                 .or(container)
                 .unwrap_or_default(),
             ignore_changes: ignored,
+            additional_secret_outputs: secret_outputs,
             custom_timeouts: timeouts.map(|t| CustomTimeouts {
                 create: t.create,
                 update: t.update,

@@ -113,6 +113,8 @@ impl Group<'_> {
             .after(host.needs_of_nodes())
             .after(&entry)
             .ignoring_changes_to(is_left_to_autoscaler.then_some("scalingConfig.desiredSize"))
+            // EKS reports the template's image as the group's release.
+            .keeping_secret(inputs.machine().ami_id().is_secret().then_some("releaseVersion"))
             .await?;
         Ok(object! {
             "nodeGroup": &node_group,
