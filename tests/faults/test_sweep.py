@@ -27,6 +27,8 @@ def sweep(aws, start_plugin, token, record_property):
 def test_a_create_and_a_delete_are_finished_whichever_call_fails(sweep):
     sweep.run(Change(sweep.sample.inputs), Change(None))
 
+    assert sweep.cases
+
 
 @each_resource("eks:AccessEntry", "iam:InstanceProfile")
 def test_an_update_is_finished_whichever_call_fails(sweep):

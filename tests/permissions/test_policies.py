@@ -77,10 +77,13 @@ def test_a_preview_a_refresh_and_an_import_need_only_the_policy_for_reading(aws,
         resource(token).adopt(subject.id)
         for inputs in full_inputs(sample):
             resource(token).preview(inputs)
+        previewed = []
         for inputs in edited:
             # Some edits need an earlier one.
             with contextlib.suppress(Refused):
-                subject.preview(inputs)
+                previewed.append(subject.preview(inputs))
+
+    assert 2 * len(previewed) > len(edited)
 
 
 def test_discovery_and_the_previews_of_components_need_only_the_policy_for_reading(site):

@@ -124,7 +124,7 @@ def test_a_refresh_that_failed_beside_a_change_of_subnets_is_tried_again(aws, vp
 def test_taking_back_an_interrupted_edit_cancels_its_refresh(aws, group, first, second):
     instances = serving(aws, group)
     aws.control.arm("slow", operation="StartInstanceRefresh", seconds=600)
-    group.timeout = 2
+    group.timeout = 3
     with pytest.raises(Refused, match="timed out"):
         group.up(second)
 

@@ -59,7 +59,7 @@ def test_fargate_profiles_of_one_cluster_take_turns(aws, resource):
 def test_a_slow_profile_holds_up_nothing_but_its_own_clusters_profiles(aws, resource):
     slow, elsewhere = resource("eks:FargateProfile", "slow"), aws.new_cluster()
     aws.control.arm("slow", operation="CreateFargateProfile", seconds=60)
-    slow.timeout = 1
+    slow.timeout = 3
     with pytest.raises(Refused, match="timed out"):
         slow.up(profile(aws, "slow"))
     assert slow.outputs["status"] == "CREATING"

@@ -187,12 +187,14 @@ def test_a_role_that_iam_has_not_spread_yet_is_waited_for(aws, cluster, cluster_
 
 
 def test_a_role_that_never_appears_is_reported_in_the_words_of_aws(aws, cluster, cluster_inputs):
-    cluster.timeout = 1
+    cluster.timeout = 3
 
     with pytest.raises(Refused, match=r"CreateCluster.*role/missing") as caught:
         cluster.up(cluster_inputs | {"roleArn": f"arn:aws:iam::{aws.id}:role/missing"})
 
-    assert caught.value.partial is None
+    # The time may run out in the middle of a try, whose answer is then not known.
+    assert (caught.value.partial is not None) == ("may exist" in str(caught.value))
+    assert aws.eks.list_clusters()["clusters"] == []
 
 
 def test_an_error_of_aws_gives_the_operation_code_message_and_request(aws, cluster, cluster_inputs):

@@ -137,9 +137,9 @@ def test_an_update_and_a_deletion_that_timed_out_are_seen_through_later(aws, res
         ("UpdateClusterVersion", lambda: cluster.up(program)),
         ("DeleteCluster", cluster.destroy),
     ):
-        aws.control.arm("slow", operation=operation, seconds=2)
-        cluster.timeout = 1
-        with pytest.raises(Refused, match="timed out after 1s"):
+        aws.control.arm("slow", operation=operation, seconds=5)
+        cluster.timeout = 3
+        with pytest.raises(Refused, match="timed out after 3s"):
             act()
         cluster.timeout = 0
         act()

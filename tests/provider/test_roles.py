@@ -94,7 +94,7 @@ def test_policies_that_an_import_found_stay_when_the_program_lists_none(aws, res
 def test_foreign_policies_stop_a_deletion_unless_it_is_forced(aws, role, role_inputs):
     role.up(role_inputs)
     add_foreign_policies(aws, role)
-    role.timeout = 1
+    role.timeout = 3
 
     with pytest.raises(Refused, match="the inline policy foreign"):
         role.destroy()

@@ -11,13 +11,13 @@ import pytest
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
+from harness.waiting import until
 from simulator.control import Control
 
 _SESSION = boto3.Session()
 # The simulator must do its own validation, and a retry would hide a scenario's error.
 _CONFIG = Config(parameter_validation=False, retries={"total_max_attempts": 1})
 IAM_LAG = 0.35
-IMAGE = "ami-0123456789abcdef0"
 
 
 @contextmanager
@@ -26,18 +26,6 @@ def fails(code, fragment=""):
         yield
     assert caught.value.response["Error"]["Code"] == code, caught.value
     assert fragment in caught.value.response["Error"]["Message"]
-
-
-def until(read, accept=bool):
-    deadline = time.monotonic() + 30
-    while not accept(value := read()):
-        assert time.monotonic() < deadline, f"still {value}"
-        time.sleep(0.05)
-    return value
-
-
-def everything(client, operation, listing, **params):
-    return client.get_paginator(operation).paginate(**params).build_full_result().get(listing, [])
 
 
 def trust(*services, actions=("sts:AssumeRole", "sts:TagSession")):

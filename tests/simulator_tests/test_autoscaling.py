@@ -3,7 +3,9 @@ import time
 
 import pytest
 
-from simulator_tests.account import IAM_LAG, IMAGE, everything, fails, until
+from harness.account import IMAGE, pages
+from harness.waiting import until
+from simulator_tests.account import IAM_LAG, fails
 
 NAME = {"AutoScalingGroupName": "workers"}
 SCRIPT = base64.b64encode(b"#!/bin/sh\n").decode()
@@ -54,7 +56,7 @@ def test_settings_are_kept_until_they_are_cleared_and_bounds_pull_the_capacity(a
     group = settled(aws)
     assert settings.items() <= group.items()
     assert (group["DesiredCapacity"], group["AvailabilityZones"]) == (3, ["us-west-2a", "us-west-2b"])
-    activities = everything(aws.autoscaling, "describe_scaling_activities", "Activities", **NAME)
+    activities = pages(aws.autoscaling, "describe_scaling_activities", "Activities", **NAME)
     assert [activity["StatusCode"] for activity in activities] == ["Successful"] * 3
     aws.autoscaling.update_auto_scaling_group(**NAME, MaxInstanceLifetime=0, DefaultInstanceWarmup=-1)
     assert settings.keys() & aws.group().keys() == {"CapacityRebalance"}
@@ -109,7 +111,7 @@ def test_a_new_version_reaches_running_instances_only_through_a_refresh(aws, tem
         aws.ec2.describe_instance_attribute(InstanceId=instance, Attribute="userData")["UserData"]["Value"]
         == SCRIPT
     )
-    tagged = everything(
+    tagged = pages(
         aws.ec2, "describe_instances", "Reservations", Filters=[{"Name": "tag:team", "Values": ["a"]}]
     )
     assert len(tagged) == 3

@@ -5,7 +5,9 @@ import time
 
 import pytest
 
-from simulator_tests.account import IAM_LAG, everything, fails, trust, until
+from harness.account import pages
+from harness.waiting import until
+from simulator_tests.account import IAM_LAG, fails, trust
 
 INVALID = "InvalidParameterException"
 MAIN = {"clusterName": "main"}
@@ -101,9 +103,9 @@ def test_an_access_entry_generates_its_user_name_and_takes_its_policies_with_it(
     with fails(INVALID, "access scope"):
         aws.eks.associate_access_policy(**who, policyArn=POLICY, accessScope={"type": "namespace"})
     aws.eks.associate_access_policy(**who, policyArn=POLICY, accessScope={"type": "cluster"})
-    assert everything(
-        aws.eks, "list_access_entries", "accessEntries", **MAIN, associatedPolicyArn=POLICY
-    ) == [aws.role]
+    assert pages(aws.eks, "list_access_entries", "accessEntries", **MAIN, associatedPolicyArn=POLICY) == [
+        aws.role
+    ]
 
     aws.eks.delete_access_entry(**who)
     assert aws.eks.create_access_entry(**who, type="EC2_LINUX")["accessEntry"]["kubernetesGroups"] == [

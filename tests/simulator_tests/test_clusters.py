@@ -3,7 +3,9 @@ import ssl
 import time
 import uuid
 
-from simulator_tests.account import IAM_LAG, Account, everything, fails, until
+from harness.account import pages
+from harness.waiting import until
+from simulator_tests.account import IAM_LAG, Account, fails
 
 INVALID = "InvalidParameterException"
 AUDIT = {"clusterLogging": [{"types": ["audit"], "enabled": True}]}
@@ -145,7 +147,7 @@ def test_every_type_of_update_reads_back(aws):
     for kind, member, value in updates:
         assert aws.configure(**{member: value})["type"] == kind
         assert value.items() <= aws.describe()[member].items()
-    assert len(everything(aws.eks, "list_updates", "updateIds", name="main")) == len(updates)
+    assert len(pages(aws.eks, "list_updates", "updateIds", name="main")) == len(updates)
     assert aws.describe()["resourcesVpcConfig"]["publicAccessCidrs"] == ["0.0.0.0/0"]
     aws.configure(remoteNetworkConfig={"remoteNodeNetworks": [], "remotePodNetworks": []})
     assert "remoteNetworkConfig" not in aws.describe()
@@ -199,7 +201,7 @@ def test_a_version_moves_up_by_one_and_back_only_after_an_upgrade(aws):
 
 
 def test_the_default_version_is_not_the_newest(aws):
-    versions = everything(aws.eks, "describe_cluster_versions", "clusterVersions")
+    versions = pages(aws.eks, "describe_cluster_versions", "clusterVersions")
     assert [v["clusterVersion"] for v in versions if v["defaultVersion"]] == ["1.34"]
     assert (versions[0]["clusterVersion"], versions[-1]["versionStatus"]) == ("1.35", "EXTENDED_SUPPORT")
 

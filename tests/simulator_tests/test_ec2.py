@@ -3,7 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from simulator_tests.account import everything, fails
+from harness.account import pages
+from simulator_tests.account import fails
 
 EKS_IMAGES = "/aws/service/eks/optimized-ami"
 
@@ -168,7 +169,7 @@ def test_a_group_is_born_with_egress_and_takes_cidrs_and_prefix_lists(aws):
     prefix_list = made["PrefixList"]["PrefixListId"]
     peers = {"IpRanges": [{"CidrIp": "100.68.0.18/18"}], "PrefixListIds": [{"PrefixListId": prefix_list}]}
     aws.ec2.authorize_security_group_ingress(GroupId=group, IpPermissions=[{"IpProtocol": "-1"} | peers])
-    rules = everything(
+    rules = pages(
         aws.ec2,
         "describe_security_group_rules",
         "SecurityGroupRules",
@@ -194,7 +195,7 @@ def test_key_pairs_and_placement_groups_are_found_and_tagged_by_id(aws):
     assert aws.ec2.describe_placement_groups(GroupIds=[group])["PlacementGroups"][0]["Tags"] == tags
     aws.ec2.delete_key_pair(KeyPairId=key)
     aws.ec2.delete_placement_group(GroupName="spread")
-    assert [tag["ResourceType"] for tag in everything(aws.ec2, "describe_tags", "Tags")] == ["vpc"]
+    assert [tag["ResourceType"] for tag in pages(aws.ec2, "describe_tags", "Tags")] == ["vpc"]
     with fails("InvalidPlacementGroup.Unknown"):
         aws.ec2.describe_placement_groups(GroupNames=["spread"])
 

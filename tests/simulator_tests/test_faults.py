@@ -5,8 +5,9 @@ from contextlib import suppress
 import pytest
 from botocore.exceptions import ClientError, ConnectionClosedError
 
+from harness.waiting import until
 from simulator.faults.enums import UNKNOWN
-from simulator_tests.account import Account, fails, trust, until
+from simulator_tests.account import Account, fails, trust
 
 
 def create_role(aws, name="nodes"):

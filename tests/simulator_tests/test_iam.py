@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from simulator_tests.account import everything, fails, trust
+from harness.account import pages
+from simulator_tests.account import fails, trust
 
 READ = json.dumps(
     {"Version": "2012-10-17", "Statement": {"Effect": "Allow", "Action": "s3:Get*", "Resource": "*"}}
@@ -82,7 +83,7 @@ def test_tag_keys_ignore_case_and_come_in_pages(aws):
     aws.iam.tag_role(RoleName="r", Tags=[{"Key": key, "Value": "1"} for key in "abcd"])
     aws.iam.tag_role(RoleName="r", Tags=[{"Key": "A", "Value": "é "}])
     aws.iam.untag_role(RoleName="r", TagKeys=["B"])
-    tags = everything(aws.iam, "list_role_tags", "Tags", RoleName="r")
+    tags = pages(aws.iam, "list_role_tags", "Tags", RoleName="r")
     assert {tag["Key"]: tag["Value"] for tag in tags} == {"A": "é ", "c": "1", "d": "1"}
 
 

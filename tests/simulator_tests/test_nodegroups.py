@@ -2,7 +2,9 @@ import base64
 
 import pytest
 
-from simulator_tests.account import IMAGE, everything, fails, until
+from harness.account import IMAGE, pages
+from harness.waiting import until
+from simulator_tests.account import fails
 
 NAMES = {"clusterName": "main", "nodegroupName": "nodes"}
 INVALID = "InvalidParameterException"
@@ -44,7 +46,7 @@ def test_defaults_are_filled_in_and_deletion_takes_what_eks_made(aws):
     until(lambda: "eks:nodegroup" not in aws.kinds())
     assert aws.autoscaling.describe_auto_scaling_groups()["AutoScalingGroups"] == []
     assert aws.ec2.describe_launch_templates()["LaunchTemplates"] == []
-    assert everything(aws.iam, "list_instance_profiles", "InstanceProfiles") == []
+    assert pages(aws.iam, "list_instance_profiles", "InstanceProfiles") == []
     assert "ec2:security-group" not in aws.kinds()
 
 

@@ -11,8 +11,10 @@ from unittest.mock import ANY
 
 import pytest
 
+from harness.account import pages
+from harness.waiting import until
 from simulator.control import Control
-from simulator_tests.account import Account, everything, fails, until
+from simulator_tests.account import Account, fails
 
 READ_ANYTHING = json.dumps(
     {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "s3:Get*", "Resource": "*"}]}
@@ -121,14 +123,12 @@ def test_lists_come_in_short_pages_unless_ids_are_named(aws):
     subnets = [aws.subnet(number, "a") for number in range(5)]
     in_vpc = [{"Name": "vpc-id", "Values": [aws.vpc]}]
     assert len(aws.ec2.describe_subnets(Filters=in_vpc)["Subnets"]) == 2
-    assert [
-        s["SubnetId"] for s in everything(aws.ec2, "describe_subnets", "Subnets", Filters=in_vpc)
-    ] == subnets
+    assert [s["SubnetId"] for s in pages(aws.ec2, "describe_subnets", "Subnets", Filters=in_vpc)] == subnets
     assert len(aws.ec2.describe_subnets(SubnetIds=subnets)["Subnets"]) == 5
     for _ in range(3):
         aws.new_role("ec2.amazonaws.com")
     assert aws.iam.list_roles()["IsTruncated"]
-    assert len(everything(aws.iam, "list_roles", "Roles")) == 3
+    assert len(pages(aws.iam, "list_roles", "Roles")) == 3
     with fails("InvalidParameterException", "nextToken"):
         aws.eks.list_clusters(nextToken="invented")
 

@@ -4,13 +4,12 @@ import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from pathlib import Path
 
 from harness.account import Account
+from harness.schema import RESOURCES
 from witness.one_of_each import configuration, described
 from witness.terraform import Terraform
 
-SCHEMA = json.loads((Path(__file__).parents[2] / "schema.json").read_text())
 REFERENCE = re.compile(r"\$\{(\w+)\.(\w+)\}")
 
 # Terraform names a repeated block, and a few lists, in the singular.
@@ -95,6 +94,6 @@ def test_both_providers_leave_the_same_in_aws(aws, resource, tmp_path):
 
     ours, theirs = facts(described(aws)), facts(described(peer))
 
-    assert tokens == {token for token, spec in SCHEMA["resources"].items() if not spec.get("isComponent")}
+    assert tokens == {f"eks-native:{token}" for token in RESOURCES if not token.startswith("kubernetes:")}
     assert sorted(ours) == sorted(theirs - SAID_FOR_NOTHING)
     assert len(ours) > 200

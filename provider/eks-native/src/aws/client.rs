@@ -103,7 +103,7 @@ impl Aws {
     /// The credentials themselves, for signing what the SDK does not send.
     pub async fn credentials(cx: &Context) -> Result<Credentials> {
         Self::caller(cx).await?;
-        load_credentials(&cx.sdk).await
+        load_credentials(cx).await
     }
 }
 
@@ -111,7 +111,7 @@ async fn identify(cx: &Context) -> Result<Caller> {
     let identity = match call!(cx, cx.sts().get_caller_identity()) {
         Ok(identity) => identity,
         // The SDK buries a lack of credentials deep in its error.
-        Err(error) => return Err(load_credentials(&cx.sdk).await.err().unwrap_or(error.into())),
+        Err(error) => return Err(load_credentials(cx).await.err().unwrap_or(error.into())),
     };
     let arn = present(identity.arn, "the caller's ARN")?;
     let partition = present(Arn::parse(&arn), "a valid ARN for the caller")?.partition.to_owned();
@@ -119,12 +119,16 @@ async fn identify(cx: &Context) -> Result<Caller> {
     Ok(Caller { account, arn, partition, user_id: identity.user_id.unwrap_or_default() })
 }
 
-async fn load_credentials(sdk: &SdkConfig) -> Result<Credentials> {
+async fn load_credentials(aws: &Aws) -> Result<Credentials> {
     use aws_credential_types::provider::error::CredentialsError::CredentialsNotLoaded;
 
-    let provider = sdk.credentials_provider();
+    let provider = aws.sdk.credentials_provider();
     let message = match OptionFuture::from(provider.as_ref().map(ProvideCredentials::provide_credentials)).await {
         Some(Ok(credentials)) => return Ok(credentials),
+        Some(Err(CredentialsNotLoaded(_))) if !aws.explicit.profile.is_null() => {
+            let message = "the profile that was asked for does not exist, or has no credentials";
+            return Err(Error::new(message).advise("`aws configure list-profiles` lists those there are"));
+        }
         None | Some(Err(CredentialsNotLoaded(_))) => "no AWS credentials were found".to_owned(),
         Some(Err(error)) => format!("the AWS credentials could not be loaded: {}", causes(&error)),
     };
