@@ -18,6 +18,9 @@ _NOT_TO_REPEAT = ("CreateLaunchTemplateVersion", "StartInstanceRefresh", "Update
 # These look at an object's past updates, and so grow in number as the sweep goes on.
 _HISTORY = ("ListUpdates", "DescribeUpdate")
 
+# A plugin keeps the answer to these, so only a new one asks again.
+_ASKED_ONCE = ("DescribeInstanceTypes",)
+
 
 @dataclass(frozen=True)
 class Change:
@@ -71,17 +74,20 @@ class Outcome:
 
 class Sweep:
     def __init__(self, aws: Account, start_plugin: Callable[..., Plugin], token: str, sample: Sample) -> None:
-        self.aws, self.sample = aws, sample
-        self.retrying, self.not_retrying = start_plugin(), start_plugin({"maxRetries": 0})
+        self.aws, self.sample, self._start_plugin = aws, sample, start_plugin
+        self.retrying, self.not_retrying = self._new_plugin({}), self._new_plugin({"maxRetries": 0})
         self.subject = Resource(self.retrying, token)
         self.cases = 0
         self._swept: set[Place] = set()
         self._before, self._seen = aws.inventory(), 0
-        # A plugin asks who it is only once, which would shift the count of calls.
-        for plugin in (self.retrying, self.not_retrying):
-            plugin.call("Invoke", tok="eks-native:index:getCallerIdentity", args={})
         # The calls are then the same each time, however busy the machine is.
         aws.control.arm("stepped-time", seconds=0.2)
+
+    def _new_plugin(self, config: Json) -> Plugin:
+        plugin = self._start_plugin(config)
+        # A plugin asks who it is only once, which would shift the count of calls.
+        plugin.call("Invoke", tok="eks-native:index:getCallerIdentity", args={})
+        return plugin
 
     def make(self, change: Change) -> Outcome:
         """Without any fault."""
@@ -114,6 +120,8 @@ class Sweep:
     def _try(self, case: Case, change: Change, clean: Outcome) -> None:
         aim = {name: value for name, value in asdict(case.place).items() if value is not None}
         refusal = None
+        if case.place.operation in _ASKED_ONCE:
+            self.retrying = self._new_plugin({})
         self._new_calls()
         with self.aws.control.during("fault", fault=case.fault, **aim):
             try:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from harness.stack import PANIC
+
 EXAMPLE = Path(__file__).parents[2] / "examples/production/__main__.py"
 SEEDS = range(1, int(os.environ.get("SOAK_SEEDS", 2)) + 1)
 MOST_RUNS = 15
@@ -22,7 +24,7 @@ def persist(aws, stack, command):
             printed, _ = process.communicate()
         if not process.returncode:
             return run
-        assert "panic" not in printed, printed
+        assert not PANIC.search(printed), printed
         faults = {call["fault"] for call in aws.control.calls(since=seen)}
         # A create that fails later may come to light in the run after its own.
         assert faults & FATAL or "FAILED" in printed, printed

@@ -4,6 +4,7 @@ import inspect
 import itertools
 import json
 import os
+import re
 import subprocess
 import textwrap
 from collections.abc import Mapping
@@ -17,6 +18,8 @@ import yaml
 from harness.values import Json
 
 ENGINES = ("3.125", "latest")
+PANIC = re.compile(r"\bpanic(ked |: )")
+"""In the words of Rust or of Go. The bare letters turn up in encrypted state now and then."""
 _PRELUDE = "import pulumi\nimport pulumi_eks_native as native\nfrom pulumi_eks_native import eks, iam\n\n"
 
 
@@ -109,7 +112,7 @@ class Stack:
             finally:
                 process.kill()
         assert bool(process.returncode) == fails, f"pulumi {arguments[0]} gave {process.returncode}:\n{text}"
-        assert "panic" not in text, text
+        assert not PANIC.search(text), text
         return text
 
     def start(self, *arguments: str) -> subprocess.Popen[str]:
