@@ -6,7 +6,6 @@ import pytest
 
 from harness.account import permit, trust
 from harness.plugin import Refused
-from harness.resource import Resource
 from harness.schema import RESOURCES
 from harness.stack import declare
 from harness.values import edited, reference, secret
@@ -142,13 +141,6 @@ def test_a_secret_is_not_quoted_in_an_error(resource):
 def test_a_malformed_import_id_is_told_the_form(resource):
     with pytest.raises(Refused, match="CLUSTER_NAME:NODE_GROUP_NAME"):
         resource("eks:NodeGroup").adopt("nodes")
-
-
-def test_a_mistyped_profile_is_named_as_the_cause(start_plugin):
-    role = Resource(start_plugin({"profile": "typo"}), "iam:Role")
-
-    with pytest.raises(Refused, match="the profile that was asked for does not exist"):
-        role.preview(VALID["iam:Role"])
 
 
 def test_the_cli_shows_all_mistakes_of_a_resource_at_once(aws, stack):

@@ -58,7 +58,7 @@ def test_a_named_profile_wins_over_keys_in_the_environment(aws, other, role, rol
 
 
 def test_a_profile_that_does_not_exist_is_an_error_and_no_other_credentials_are_used(aws, role, role_inputs):
-    with pytest.raises(Refused, match="eks-native:profile"):
+    with pytest.raises(Refused, match="eks-native:profile or --profile does not exist"):
         role(profile="missing").up(role_inputs)
 
     assert aws.control.calls() == []

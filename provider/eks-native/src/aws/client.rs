@@ -126,7 +126,7 @@ async fn load_credentials(aws: &Aws) -> Result<Credentials> {
     let message = match OptionFuture::from(provider.as_ref().map(ProvideCredentials::provide_credentials)).await {
         Some(Ok(credentials)) => return Ok(credentials),
         Some(Err(CredentialsNotLoaded(_))) if !aws.explicit.profile.is_null() => {
-            let message = "the profile that was asked for does not exist, or has no credentials";
+            let message = "the profile in eks-native:profile or --profile does not exist, or has no credentials";
             return Err(Error::new(message).advise("`aws configure list-profiles` lists those there are"));
         }
         None | Some(Err(CredentialsNotLoaded(_))) => "no AWS credentials were found".to_owned(),
