@@ -18,6 +18,9 @@ func bind(schemaJSON []byte, examples map[string]string) (*schema.Package, error
 	if err := json.Unmarshal(schemaJSON, &spec); err != nil {
 		return nil, fmt.Errorf("reading the schema: %w", err)
 	}
+	if err := restoreTypes(&spec); err != nil {
+		return nil, err
+	}
 	for token, example := range examples {
 		resource, found := spec.Resources[token]
 		if !found {
@@ -41,6 +44,29 @@ func bind(schemaJSON []byte, examples map[string]string) (*schema.Package, error
 		return nil, fmt.Errorf("the schema is not valid: %w", allOf(diagnostics))
 	}
 	return pkg, nil
+}
+
+// restoreTypes gives their true types to the properties that the schema leaves untyped for the sake of
+// Pulumi's Node.js generator. mendImports does the rest.
+func restoreTypes(spec *schema.PackageSpec) error {
+	var objects []map[string]schema.PropertySpec
+	for _, resource := range spec.Resources {
+		objects = append(objects, resource.Properties)
+	}
+	for _, object := range spec.Types {
+		objects = append(objects, object.Properties)
+	}
+	for _, properties := range objects {
+		for name, property := range properties {
+			if exact, found := property.Language["sdk-gen"]; found {
+				if err := json.Unmarshal(exact, &property.TypeSpec); err != nil {
+					return fmt.Errorf("reading the type of %s: %w", name, err)
+				}
+				properties[name] = property
+			}
+		}
+	}
+	return nil
 }
 
 // loader knows at most our own package, so generation starts no plugin and needs no network.

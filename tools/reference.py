@@ -104,6 +104,8 @@ class Reference:
             yield path, named
 
     def _type(self, spec: Json) -> str:
+        if exact := spec.get("language", {}).get("sdk-gen"):
+            return f"{self._type(exact)}, or [any](../sdks.md#types)"
         if "oneOf" in spec:
             return " or ".join(map(self._type, spec["oneOf"]))
         if "items" in spec:

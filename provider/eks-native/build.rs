@@ -1,11 +1,11 @@
-//! Chooses the linker of a release for Linux.
-
-use std::env::var;
+//! How the plugin is linked.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    // LLD, the default, drops the AWS SDK's unused functions but keeps their unwinding tables: a seventh of the binary.
-    if var("PROFILE").as_deref() == Ok("release") && var("CARGO_CFG_TARGET_OS").as_deref() == Ok("linux") {
-        println!("cargo::rustc-link-arg-bins=-fuse-ld=bfd");
+    if std::env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu")) {
+        // At a fixed address, as Go's plugins are, it need not patch 90,000 pointers each time that it starts.
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+        // Sorted by name, the code of one AWS operation lies together, so a run pages in less of what it never calls.
+        println!("cargo::rustc-link-arg-bins=-Wl,--sort-section=name");
     }
 }

@@ -6,7 +6,24 @@ from harness import kubernetes
 from harness.account import pages
 from harness.kubernetes import CONFIG_MAPS, Api
 
-USUAL = ".:53 {\n  errors\n  health {\n    lameduck 5s\n  }\n  forward . /etc/resolv.conf\n  cache 30\n}\n"
+USUAL = """.:53 {
+    errors
+    health {
+        lameduck 5s
+    }
+    ready
+    kubernetes cluster.local in-addr.arpa ip6.arpa {
+        pods insecure
+        fallthrough in-addr.arpa ip6.arpa
+    }
+    prometheus :9153
+    forward . /etc/resolv.conf
+    cache 30
+    loop
+    reload
+    loadbalance
+}
+"""
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from components.test_policies import WELL_KNOWN, inputs_for
 from harness import monitor as monitors
 from harness.account import Account, pages, permit
 from harness.plugin import Refused
+from harness.waiting import until
 
 CART = {"namespace": "shop", "serviceAccount": "cart"}
 EBS = {"addonName": "aws-ebs-csi-driver", "createRole": True}
@@ -81,6 +82,21 @@ def test_an_addon_gets_a_role_with_what_eks_recommends(aws, monitor):
     assert monitor.preview("Addon", "ebs", inputs).changes == {}
     monitor.destroy(built)
     assert aws.inventory() == before
+
+
+def test_an_addons_policies_move_in_the_run_that_asks_for_a_new_version_and_in_no_other(aws, monitor):
+    inputs, names = EBS | {"cluster": aws.cluster}, {"clusterName": aws.cluster, "addonName": EBS["addonName"]}
+    first = monitor.up("Addon", "ebs", inputs)["ebs"].outputs["addonVersion"]
+    for _ in range(2):
+        aws.control.arm("new-addon-versions")
+    aws.eks.update_addon(**names, addonVersion=first.replace("eksbuild.1", "eksbuild.3"))
+    until(lambda: aws.eks.describe_addon(**names)["addon"]["status"] != "UPDATING")
+    assert monitor.preview("Addon", "ebs", inputs).changes == {}
+
+    built = monitor.up("Addon", "ebs", inputs | {"addonRevision": "june"})
+
+    assert len(built["ebs-role"].outputs["managedPolicyArns"]) == 2
+    assert monitor.preview("Addon", "ebs", inputs | {"addonRevision": "june"}).changes == {}
 
 
 def test_an_addon_that_calls_no_aws_gets_no_role(site):

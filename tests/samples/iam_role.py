@@ -1,7 +1,7 @@
 import json
 
 from harness.account import pages, permit, tag_map, trust
-from harness.sample import Edit, Sample
+from harness.sample import LOOKS_UP, Edit, Sample
 
 TOKEN = "iam:Role"
 
@@ -10,6 +10,7 @@ def sample(aws):
     iam = aws.iam
     policy = aws.managed_policy("AmazonEKSWorkerNodePolicy")
     inline = [{"name": "read", "policy": permit("s3:GetObject")}]
+    release = {"addonName": "vpc-cni", "addonVersion": "v1.19.0-eksbuild.1", "kubernetesVersion": "1.33", "revision": "june"}
 
     def describe(name):
         role = iam.get_role(RoleName=name)["Role"]
@@ -37,7 +38,7 @@ def sample(aws):
             Edit("name", "fixed", "RoleName", needs={"namePrefix": None}),
             Edit("path", "/eks/"),
         ],
-        not_edited={"forceDetachPolicies": "It only steers deletion"},
+        not_edited={"addonPolicies": LOOKS_UP, "forceDetachPolicies": "It only steers deletion"},
         drift=lambda name: iam.update_role(RoleName=name, MaxSessionDuration=10_800),
         delete=lambda name: iam.delete_role(RoleName=name),
         full=[
@@ -53,5 +54,6 @@ def sample(aws):
                 "tags": {"team": "platform"},
             },
             {"namePrefix": "nodes-"},
+            {"addonPolicies": release},
         ],
     )

@@ -1,6 +1,7 @@
 """A program written against a release keeps working: no token, property, type or default of it changes."""
 
 import copy
+import re
 
 import pytest
 
@@ -15,9 +16,16 @@ BROKEN_ON_PURPOSE = {
         "eks:Cluster allowDirectSwitchToApi: boolean = true",
         f'{REFRESH} scaleInProtectedInstances: string|autoscaling:ProtectedInstances = "Ignore"',
         f'{REFRESH} standbyInstances: string|autoscaling:StandbyInstances = "Ignore"',
+        "index:Addon out addon: #/resources/eks:Addon!",
+        "index:Cluster out eksCluster: #/resources/eks:Cluster!",
+        "index:CoreData cluster: #/resources/eks:Cluster",
     }
 }
-"""Defaults that were unsafe. The changelog has the step for each."""
+"""Defaults that were unsafe, and types with which no TypeScript SDK compiled. The changelog has the step for each."""
+
+
+def name_in(promise):
+    return promise.partition(": ")[0].split()[-1]
 
 
 @pytest.mark.parametrize("folder", sorted(RELEASES.iterdir()), ids=lambda folder: folder.name)
@@ -28,7 +36,7 @@ def test_the_schema_keeps_all_that_a_release_promised(folder):
     broken = promised - set(promises(SCHEMA))
     assert broken == BROKEN_ON_PURPOSE.get(folder.name, set())
     changelog = (ROOT / "CHANGELOG.md").read_text()
-    assert [promise for promise in broken if f"`{promise.split()[1]}" not in changelog] == []
+    assert [promise for promise in broken if not re.search(rf"[`.]{name_in(promise)}[`:]", changelog)] == []
 
 
 @pytest.mark.parametrize(

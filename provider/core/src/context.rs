@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -33,6 +33,7 @@ pub struct Context<C> {
     pub(crate) waiting: Mutex<Option<String>>,
     pub(crate) has_status: AtomicBool,
     has_written: AtomicBool,
+    calls: AtomicUsize,
     progress: Mutex<Value>,
 }
 
@@ -54,7 +55,7 @@ impl<C> Context<C> {
         cancellation: CancellationToken,
         timeout: Duration,
     ) -> Self {
-        let (interruptible, waiting, has_status, has_written) = Default::default();
+        let (interruptible, waiting, has_status, has_written, calls) = Default::default();
         Self {
             client,
             urn,
@@ -68,6 +69,7 @@ impl<C> Context<C> {
             waiting,
             has_status,
             has_written,
+            calls,
             progress: Mutex::default(),
         }
     }
@@ -110,6 +112,15 @@ impl<C> Context<C> {
     /// A setting of the stack by its full key. The engine tells these only to components.
     pub fn stack_setting(&self, key: &str) -> Option<String> {
         self.run.record().settings.as_ref()?.get(key).cloned()
+    }
+
+    /// Records a call to the service, of any kind. What was read of the object before it is then read again.
+    pub fn note_call(&self) {
+        self.calls.fetch_add(1, Ordering::Relaxed);
+    }
+
+    pub(crate) fn calls(&self) -> usize {
+        self.calls.load(Ordering::Relaxed)
     }
 
     /// Records a write that the service has not refused, and that so may have taken effect.

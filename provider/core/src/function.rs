@@ -1,5 +1,7 @@
 //! Functions: questions that a program asks of the service.
 
+use std::sync::LazyLock;
+
 use futures::future::BoxFuture;
 
 use crate::shape::{Kind, Shape};
@@ -19,8 +21,8 @@ pub trait Function: Shaped {
 /// A function with its types erased.
 pub(crate) struct FunctionType<C> {
     pub token: &'static str,
-    pub arguments: Shape,
-    pub result: Shape,
+    pub arguments: LazyLock<Shape>,
+    pub result: LazyLock<Shape>,
     pub call: for<'a> fn(&'a Context<C>, &'a Value) -> BoxFuture<'a, Result<Value>>,
 }
 
@@ -28,8 +30,8 @@ impl<C: Client> FunctionType<C> {
     pub fn of<F: Function<Client = C>>() -> Self {
         Self {
             token: F::TOKEN,
-            arguments: F::shape(),
-            result: F::Output::shape(),
+            arguments: LazyLock::new(F::shape),
+            result: LazyLock::new(F::Output::shape),
             call: |cx, arguments| {
                 Box::pin(async move {
                     let result = F::from_value(arguments).map_err(Error::from)?.call(cx).await?;

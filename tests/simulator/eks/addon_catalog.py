@@ -50,9 +50,12 @@ OFFERS = {
 }
 
 
+_FIRST_BUILDS = 2
+
+
 @dataclass
 class _Published:
-    builds: int = 2
+    builds: int = _FIRST_BUILDS
 
 
 def publish(account: Account) -> None:
@@ -131,7 +134,10 @@ def describe_addon_configuration(call: Call) -> Json:
     if name not in OFFERS or call.params["addonVersion"] not in versions(call, name):
         raise invalid("Addon or addon version specified is not supported")
     offer = OFFERS[name]
-    policies = [f"arn:{call.partition}:iam::aws:policy/{offer.policy}"]
+    # EKS gives its recommendation for each version. Here, builds that a test publishes need one more policy.
+    is_later = int(call.params["addonVersion"].rpartition(".")[2]) > _FIRST_BUILDS
+    wanted = [offer.policy, "AmazonEC2ReadOnlyAccess"] if is_later else [offer.policy]
+    policies = [f"arn:{call.partition}:iam::aws:policy/{policy}" for policy in wanted]
     identity = {"serviceAccount": offer.service_account, "recommendedManagedPolicies": policies}
     return call.pick("addonName", "addonVersion") | {
         "configurationSchema": json.dumps(SCHEMAS[name]),

@@ -16,6 +16,8 @@ mod properties;
 pub use child::{Child, ChildOptions, Existing};
 pub use computed::{IntoOutput, Source, Sources};
 pub use context::ComponentContext;
+use std::sync::LazyLock;
+
 use futures::future::BoxFuture;
 pub use handle::{AnyResource, Handle, Ref, ResourceObject};
 pub use output::{Input, Output};
@@ -136,8 +138,8 @@ pub trait Method: Shaped {
 /// A component with its types erased.
 pub(crate) struct ComponentType<C> {
     pub token: &'static str,
-    pub inputs: Shape,
-    pub outputs: Shape,
+    pub inputs: LazyLock<Shape>,
+    pub outputs: LazyLock<Shape>,
     pub former_parent: fn(&Context<C>, &Value) -> Option<Urn>,
     construct: for<'a> fn(&'a ComponentContext<C>, &'a Value) -> BoxFuture<'a, Result<Value>>,
 }
@@ -146,8 +148,8 @@ impl<C: Client> ComponentType<C> {
     pub fn of<K: Component<Client = C>>() -> Self {
         Self {
             token: K::TOKEN,
-            inputs: K::shape(),
-            outputs: K::Outputs::shape(),
+            inputs: LazyLock::new(K::shape),
+            outputs: LazyLock::new(K::Outputs::shape),
             former_parent: |cx, inputs| K::former_parent(cx, Draft::root(inputs)),
             construct: |cx, inputs| {
                 Box::pin(async { K::construct(cx, Draft::root(inputs)).await.map(K::Outputs::into_value) })
@@ -178,8 +180,8 @@ pub(crate) struct MethodType<C> {
     pub component: &'static str,
     pub name: &'static str,
     pub token: String,
-    pub arguments: Shape,
-    pub result: Shape,
+    pub arguments: LazyLock<Shape>,
+    pub result: LazyLock<Shape>,
     pub call: Call<C>,
 }
 
@@ -191,8 +193,8 @@ impl<C: Client> MethodType<C> {
             component: M::Component::TOKEN,
             name: M::NAME,
             token: format!("{}/{}", M::Component::TOKEN, M::NAME),
-            arguments: M::shape(),
-            result: M::Output::shape(),
+            arguments: LazyLock::new(M::shape),
+            result: LazyLock::new(M::Output::shape),
             call: |cx, this, arguments| {
                 Box::pin(async { M::call(cx, &this.cast(), Draft::root(arguments)).await.map(M::Output::into_value) })
             },

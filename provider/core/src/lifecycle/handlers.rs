@@ -1,6 +1,7 @@
 //! A resource with its type erased, so that the lifecycle is compiled once.
 
 use std::marker::PhantomData;
+use std::sync::LazyLock;
 
 use futures::future::BoxFuture;
 
@@ -14,7 +15,8 @@ use crate::{ForeignStateGuard, Resource, Result, Shaped, Stage, Timeouts, Update
 pub struct ResourceType<C> {
     pub token: &'static str,
     pub id_form: &'static str,
-    pub shape: Shape,
+    /// Built when it is first needed, since a run uses few of the types.
+    pub shape: LazyLock<Shape>,
     pub timeouts: Timeouts,
     pub guard: Option<&'static str>,
     pub foreign_state_guard: Option<ForeignStateGuard>,
@@ -48,7 +50,7 @@ impl<C: Client> ResourceType<C> {
         Self {
             token: R::TOKEN,
             id_form: R::ID_FORM,
-            shape: R::shape(),
+            shape: LazyLock::new(R::shape),
             timeouts: R::TIMEOUTS,
             guard: R::ALLOW_REPLACEMENT_OPTION,
             foreign_state_guard: R::BLOCKS_SWITCH_FROM,

@@ -6,6 +6,8 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use parking_lot::Mutex;
+
 use super::current_plan::CurrentPlan;
 use super::notes::StateNotes;
 use super::{Failure, Plan, ResourceType, Stored};
@@ -48,6 +50,8 @@ pub struct Operation<'a, C> {
     is_edit: bool,
     /// The plan, from the moment that its writes begin.
     begun: OnceLock<Plan>,
+    /// What was last read, and how many calls had been made by then.
+    last_read: Mutex<Option<(usize, Value)>>,
 }
 
 impl<'a, C: Client> Operation<'a, C> {
@@ -60,7 +64,8 @@ impl<'a, C: Client> Operation<'a, C> {
         ignored: &'a [PathPattern],
         location: Location,
     ) -> Self {
-        Self { resource, cx, id, stored, inputs, ignored, location, is_edit: true, begun: OnceLock::new() }
+        let (begun, last_read) = Default::default();
+        Self { resource, cx, id, stored, inputs, ignored, location, is_edit: true, begun, last_read }
     }
 
     pub fn creation(
@@ -93,7 +98,7 @@ impl<'a, C: Client> Operation<'a, C> {
         }
         resource.handlers.wait_until_stable(cx, id).await?;
 
-        let mut plan = self.plan(&self.read().await?)?;
+        let mut plan = self.plan(&self.current().await?)?;
         if self.is_edit && self.begun.get().is_none() {
             resource.validate_update(cx, id, &plan, inputs).await?;
         } else if self.is_edit {
@@ -120,11 +125,23 @@ impl<'a, C: Client> Operation<'a, C> {
         Ok(resource.current_plan(resource.diff(stored, inputs, ignored), stored, found, inputs))
     }
 
+    /// The object, which is read again only if a handler has called the service since it was last read.
+    async fn current(&self) -> Result<Value> {
+        let last = self.last_read.lock().clone();
+        match last {
+            Some((calls, reported)) if calls == self.cx.calls() => Ok(reported),
+            _ => self.read().await,
+        }
+    }
+
     async fn read(&self) -> Result<Value> {
         let mut wait = self.cx.wait_for("the new resource to become visible");
         loop {
             match self.resource.handlers.read(self.cx, self.id, self.inputs).await? {
-                Some(reported) => return Ok(reported),
+                Some(reported) => {
+                    *self.last_read.lock() = Some((self.cx.calls(), reported.clone()));
+                    return Ok(reported);
+                }
                 None if self.stored.is_being_created() && wait.elapsed() < VISIBLE_WITHIN => {
                     wait.pause("not found").await?;
                 }
@@ -136,8 +153,9 @@ impl<'a, C: Client> Operation<'a, C> {
     /// The outputs, once they show the changes. One that never shows fails the operation, and stays pending.
     async fn read_back(&self, plan: &CurrentPlan) -> Result<Value> {
         let mut wait = self.cx.wait_for("the changes to show");
+        let mut reported = self.current().await?;
         loop {
-            let view = self.view(&self.read().await?, self.inputs);
+            let view = self.view(&reported, self.inputs);
             let missing = self.not_shown_in(&view, plan)?;
             if missing.is_empty() {
                 let outputs = self.resource.outputs(self.inputs, self.to_record(view));
@@ -149,6 +167,7 @@ impl<'a, C: Client> Operation<'a, C> {
                 return Err(Error::new(message).advise("Run `pulumi up` to try it again"));
             }
             wait.pause(paths).await?;
+            reported = self.read().await?;
         }
     }
 

@@ -23,6 +23,7 @@ impl<C: Client> Provider<C> {
             .map(|f| (token(f.token), function(&f.arguments, &f.result, &names::capitalised(f.token), &mut types)))
             .collect();
         for component in &self.components {
+            types.component = Some(component.token);
             let mut spec = with_inputs(&component.inputs, &component.outputs, component.token, &mut types);
             spec["isComponent"] = true.into();
             for method in self.methods.iter().filter(|method| method.component == component.token) {
@@ -37,6 +38,7 @@ impl<C: Client> Provider<C> {
             }
             resources.insert(token(component.token), spec);
         }
+        types.component = None;
         let settings = types.object(&self.config, "index:Provider", Side::Input)["properties"].take();
 
         let mut schema = Json::Object((self.package.metadata)());

@@ -14,12 +14,14 @@ pub enum Side {
 /// The named types that the schema has needed so far.
 pub struct Types {
     pub package: &'static str,
+    /// The token of the component whose properties are being described, if they are a component's.
+    pub component: Option<&'static str>,
     named: Map<String, Json>,
 }
 
 impl Types {
     pub fn new(package: &'static str) -> Self {
-        Self { package, named: Map::new() }
+        Self { package, component: None, named: Map::new() }
     }
 
     pub fn finish(self) -> Json {
@@ -73,7 +75,7 @@ impl Types {
                 let name = object.name.map_or(name.to_owned(), |own| names::beside(name, own));
                 self.named_object(shape, &name, side)
             }
-            Kind::Resource(Some(token)) => json!({"$ref": format!("#/resources/{}:{token}", self.package)}),
+            Kind::Resource(Some(token)) => self.resource(token),
             Kind::Resource(None) | Kind::Any => any.clone(),
         };
         match shape.format.and_then(|format| format.also).filter(|_| side == Side::Input) {
@@ -83,6 +85,17 @@ impl Types {
             Some((Also::Boolean, _)) => json!({"oneOf": [{"type": "boolean"}, own]}),
             Some((Also::Document, _)) => json!({"oneOf": [own, {"type": "object", "additionalProperties": any}]}),
             Some((Also::Resource, _)) => json!({"oneOf": [{"type": "string"}, own, any]}),
+        }
+    }
+
+    /// Pulumi's Node.js generator imports a resource under its bare name, which does not compile in the file of a
+    /// component of that name. Such a reference is therefore untyped, with its true type noted for `sdk-gen`.
+    fn resource(&self, token: &str) -> Json {
+        let reference = json!({"$ref": format!("#/resources/{}:{token}", self.package)});
+        let is_namesake = |other: &str| other != token && other.rsplit(':').next() == token.rsplit(':').next();
+        match self.component.is_some_and(is_namesake) {
+            true => json!({"$ref": "pulumi.json#/Any", "language": {"sdk-gen": reference}}),
+            false => reference,
         }
     }
 

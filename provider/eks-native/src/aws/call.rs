@@ -74,7 +74,7 @@ where
     cx.traced(call.attempts.make(Box::pin(attempt))).await
 }
 
-/// Tells the context of a write that may have taken effect, even if the call is dropped in flight.
+/// Tells the context of the call, and of a write that may have taken effect, even if the call is dropped in flight.
 struct Call<'a> {
     cx: &'a Context,
     attempts: Attempts,
@@ -82,6 +82,7 @@ struct Call<'a> {
 
 impl Drop for Call<'_> {
     fn drop(&mut self) {
+        self.cx.note_call();
         if self.attempts.may_have_written() {
             self.cx.note_write();
         }

@@ -1,7 +1,7 @@
 //! What a live cluster has, whoever made it.
 
 use aws_sdk_autoscaling::types::{AutoScalingGroup, Filter, LaunchTemplateSpecification};
-use aws_sdk_ec2::types::{LaunchTemplateVersion, ResponseLaunchTemplateData};
+use aws_sdk_ec2::types::{Image, LaunchTemplateVersion, ResponseLaunchTemplateData};
 use aws_sdk_eks::types as sdk;
 use futures::{StreamExt, stream};
 use provider_core::{Error, Result};
@@ -46,6 +46,17 @@ described!(access_entries -> AccessEntry: list_access_entries, describe_access_e
 pub async fn cluster(cx: &Context, name: &str) -> Result<Option<sdk::Cluster>> {
     let reply = call!(cx, cx.eks().describe_cluster().name(name)).not_found_ok()?;
     reply.map(|reply| required(reply.cluster, "the cluster")).transpose()
+}
+
+pub async fn addon(cx: &Context, cluster: &str, name: &str) -> Result<Option<sdk::Addon>> {
+    let reply = call!(cx, cx.eks().describe_addon().cluster_name(cluster).addon_name(name)).not_found_ok()?;
+    reply.map(|reply| required(reply.addon, "the add-on")).transpose()
+}
+
+/// EC2 answers for an image that has been deregistered with an empty list, and later as for one that never was.
+pub async fn image(cx: &Context, id: &str) -> Result<Option<Image>> {
+    let reply = call!(cx, cx.ec2().describe_images().image_ids(id)).ignore_error("InvalidAMIID.NotFound", "")?;
+    Ok(reply.and_then(|reply| reply.images?.pop()))
 }
 
 pub async fn access_policies(cx: &Context, cluster: &str, principal: &str) -> Result<Vec<sdk::AssociatedAccessPolicy>> {

@@ -43,8 +43,12 @@ impl ProgramFile {
 }
 
 async fn translate(pcl: &str, language: &str, file: &str) -> std::io::Result<String> {
-    let scratch = Scratch::new()?;
-    let (source, out) = (scratch.0.join("adopted"), scratch.0.join("out"));
+    let builder = &mut tempfile::Builder::new();
+    // A program may hold secrets.
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let scratch = builder.prefix("eks-native-").tempdir()?;
+    let (source, out) = (scratch.path().join("adopted"), scratch.path().join("out"));
     fs::create_dir(&source)?;
     fs::write(source.join("main").with_extension(PCL), pcl)?;
 
@@ -56,26 +60,4 @@ async fn translate(pcl: &str, language: &str, file: &str) -> std::io::Result<Str
     // A generator writes the file only if it succeeds. The exit status also tells of the project that the CLI then
     // sets up around it, which is thrown away.
     fs::read_to_string(out.join(file)).map_err(|_| failure(&String::from_utf8_lossy(&output.stderr)))
-}
-
-/// A temporary folder that only the user can read, since a program may hold secrets.
-struct Scratch(PathBuf);
-
-impl Scratch {
-    fn new() -> std::io::Result<Self> {
-        let path = std::env::temp_dir().join(format!("eks-native-{}", uuid::Uuid::new_v4()));
-        let builder = &mut fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(builder, 0o700);
-        builder.create(&path)?;
-        Ok(Self(path))
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        if let Err(error) = fs::remove_dir_all(&self.0) {
-            eprintln!("warning: cannot remove {}: {error}", self.0.display());
-        }
-    }
 }

@@ -97,6 +97,7 @@ impl<'a> ApiServer<'a> {
     {
         let mut wait = self.cx.wait_for(format!("the API server at {}", self.endpoint));
         loop {
+            self.cx.note_call();
             let obstacle = match tokio::time::timeout(ATTEMPT, attempt()).await {
                 Ok(Ok(reply)) => return Ok(Some(reply)),
                 Ok(Err(kube::Error::Api(status))) => match status.code {

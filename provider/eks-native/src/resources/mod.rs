@@ -8,6 +8,7 @@ mod common_api;
 pub mod ec2;
 pub mod eks;
 pub mod iam;
+mod ids;
 pub mod kms;
 pub mod kubernetes;
 #[cfg(test)]

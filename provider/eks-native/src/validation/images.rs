@@ -4,7 +4,7 @@ use aws_sdk_ec2::types::InstanceTypeInfo;
 use provider_core::{Diagnostics, Draft, NotYetKnown, RuleError, RuleResult};
 
 use super::{answer, warn_of_missing};
-use crate::aws::{self, Context, Outcome, ToAws, call, list_once};
+use crate::aws::{self, Context, Outcome, ToAws, describe, list_once};
 use crate::formats::listed;
 use crate::resources::ec2::launch_template::{LaunchTemplate, LaunchTemplateFields, parameter_in};
 
@@ -42,12 +42,11 @@ impl Image {
                 None => id,
             },
         };
-        let reply = call!(cx, cx.ec2().describe_images().image_ids(id)).ignore_error("InvalidAMIID.NotFound", "");
-        let reply = answer(cx, "the image", reply).await?;
+        let image = answer(cx, "the image", describe::image(cx, &id).await).await?;
         let region = &cx.region;
         subject
-            .fail_if(reply.is_none(), format!("the image does not exist in {region}. Each region has its own IDs"))?;
-        Ok(reply.and_then(|reply| reply.images?.pop()?.architecture).ok_or(NotYetKnown)?.to_string())
+            .fail_if(image.is_none(), format!("the image does not exist in {region}. Each region has its own IDs"))?;
+        Ok(image.and_then(|image| image.architecture).ok_or(NotYetKnown)?.to_string())
     }
 }
 

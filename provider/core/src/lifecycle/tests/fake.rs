@@ -20,6 +20,7 @@ pub struct Service {
     pub queues: Mutex<BTreeMap<String, Queue>>,
     /// The writes that it has taken, in order.
     pub writes: Mutex<Vec<String>>,
+    pub reads: Mutex<usize>,
     pub fault: Mutex<Option<Fault>>,
     /// The stages that were validated, in order.
     pub stages: Mutex<Vec<&'static str>>,
@@ -114,15 +115,18 @@ impl Resource for Queue {
     }
 
     async fn read(cx: &Context<Service>, name: &str) -> Result<Option<Self>> {
+        *cx.reads.lock() += 1;
         Ok(cx.queues.lock().get(name).cloned())
     }
 
     async fn update(cx: &Context<Service>, name: &str, update: Update<'_, Self>) -> Result<()> {
         if let Some(&size) = update.changed(|queue| &queue.size) {
+            cx.note_call();
             cx.edit(name, |queue| (queue.size, queue.revision) = (size, queue.revision + 1));
             cx.writes.lock().push(format!("size {size}"));
         }
         if let Some(owner) = update.changed(|queue| &queue.owner) {
+            cx.note_call();
             cx.fail_on(Fault::OwnerIsRefused)?;
             cx.edit(name, |queue| queue.owner.clone_from(owner));
             cx.writes.lock().push(format!("owner {}", owner.as_deref().unwrap_or("none")));

@@ -35,6 +35,15 @@ async fn a_create_makes_the_object_finishes_it_by_update_and_leaves_no_diff() {
 }
 
 #[tokio::test]
+async fn a_create_looks_for_the_object_reads_it_once_and_reads_it_again_only_after_another_call() {
+    for (program, reads) in [(json!({"name": "a"}), 2), (json!({"name": "a", "owner": "ada"}), 3)] {
+        let engine = Engine::new();
+        engine.create(program).await.unwrap();
+        assert_eq!(*engine.service.reads.lock(), reads);
+    }
+}
+
+#[tokio::test]
 async fn a_create_that_fails_half_way_is_kept_in_state_and_the_next_run_finishes_it() {
     let (engine, program) = (Engine::new(), json!({"name": "a", "owner": "ada"}));
     *engine.service.fault.lock() = Some(Fault::OwnerIsRefused);

@@ -6,7 +6,7 @@ use provider_core::{NotYetKnown, Result, RuleError, Value, computed, computed_as
 
 use super::Machines;
 use super::inputs::MachineFields;
-use crate::aws::{self, AwsError, Context, Outcome, call};
+use crate::aws::{self, Context, describe};
 use crate::nodes::image::{Accelerator, Hardware, OperatingSystem, Parameters};
 use crate::validation::parent::Parent;
 
@@ -66,11 +66,6 @@ impl Machines<'_> {
     /// What EC2 says of the image that the program names by ID.
     pub(super) async fn own_image(&self, cx: &Context, sources: &Sources) -> Result<Option<Image>, RuleError> {
         let Some(id) = sources.get(&self.inputs.ami_id())?.filter(|id| id.starts_with("ami-")) else { return Ok(None) };
-        let image = cx.once(("image", &id), async {
-            let reply =
-                call!(cx, cx.ec2().describe_images().image_ids(&id)).ignore_error("InvalidAMIID.NotFound", "")?;
-            Ok::<_, AwsError>(reply.and_then(|reply| reply.images?.pop()))
-        });
-        Ok(image.await?)
+        Ok(cx.once(("image", &id), describe::image(cx, &id)).await?)
     }
 }

@@ -24,7 +24,7 @@ pub use fargate_profile::FargateProfile;
 pub use identity_provider_config::IdentityProviderConfig;
 pub use node_group::NodeGroup;
 pub use pod_identity_association::PodIdentityAssociation;
-use provider_core::{Error, Format, Resource, Result};
+use provider_core::Format;
 
 use super::{Registration, resource};
 use crate::aws::api::{ErrorPattern, error};
@@ -53,11 +53,4 @@ pub(super) fn registry() -> Vec<Registration> {
         resource::<AccessEntry>(),
         resource::<AccessPolicyAssociation>(),
     ]
-}
-
-/// The ID of what lives inside a cluster is the cluster's name, a separator and the object's own key. This splits at
-/// the first `separator`, since the key may be an ARN.
-pub fn split_id<R: Resource>(id: &str, separator: char) -> Result<(&str, &str)> {
-    let parts = id.split_once(separator).filter(|(cluster, key)| !cluster.is_empty() && !key.is_empty());
-    parts.ok_or_else(|| Error::new(format!("expected an ID of the form {}; got {id:?}", R::ID_FORM)))
 }

@@ -9,6 +9,7 @@ pub use schema::*;
 
 use super::all_pages;
 use crate::aws::{Aws, Context, Outcome, call, required};
+use crate::resources::ids::split_id_where;
 use crate::validation::{claim, id_is_free};
 
 impl Resource for EventTarget {
@@ -91,7 +92,5 @@ fn id(rule: &str, target: &str) -> String {
 }
 
 fn parts(id: &str) -> Result<(&str, &str)> {
-    let parts =
-        id.split_once('/').filter(|(rule, target)| !rule.is_empty() && !target.is_empty() && !target.contains('/'));
-    parts.ok_or_else(|| Error::new(format!("expected an ID of the form {}; got {id:?}", EventTarget::ID_FORM)))
+    split_id_where::<EventTarget>(id, '/', |target| !target.contains('/'))
 }

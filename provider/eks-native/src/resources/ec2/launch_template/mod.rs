@@ -22,7 +22,7 @@ pub use schema::*;
 pub use spellings::*;
 
 use super::{arn, tags};
-use crate::aws::{self, Aws, Context, Outcome, call, idempotency_token, list, required};
+use crate::aws::{self, Aws, Context, Outcome, call, describe, idempotency_token, list, required};
 use crate::formats::{survives_generation, user_data};
 use crate::network::needs_public_address;
 
@@ -207,9 +207,8 @@ async fn image_named_by(cx: &Context, parameter: &str) -> Result<String> {
 
 /// An image that has been deregistered tells nothing any longer, and its instances still boot as they did.
 async fn root_device(cx: &Context, Question { now, held, .. }: Question<'_>) -> Result<Value, RuleError> {
-    let request = cx.ec2().describe_images().image_ids(now.typed::<String>().get()?);
-    let reply = call!(cx, request).ignore_error("InvalidAMIID.NotFound", "").map_err(Error::from)?;
-    Ok(Value::from(reply.and_then(|reply| reply.images?.pop()?.root_device_name)).or(held).or("/dev/xvda"))
+    let image = describe::image(cx, &now.typed::<String>().get()?).await?;
+    Ok(Value::from(image.and_then(|image| image.root_device_name)).or(held).or("/dev/xvda"))
 }
 
 /// EC2 stores data that cannot launch an instance, and only warns.

@@ -3,7 +3,7 @@
 use provider_core::{Diagnostics, Draft, Edit, NotYetKnown, Proposal, RuleError, RuleResult, Stage, check_each};
 
 use super::schema::*;
-use crate::aws::{self, Context, Outcome, call};
+use crate::aws::{self, Context, describe};
 use crate::formats::user_data;
 use crate::validation::images::{self, Image};
 use crate::validation::node_replacement::{Causes, TemplateEdits};
@@ -89,8 +89,7 @@ async fn name_the_image(cx: &Context, edit: &Edit<'_, LaunchTemplate>, diagnosti
     let Some(id) = id.filter(|id| id.starts_with("ami-") && Some(id) != observed.image_id.as_ref()) else {
         return Ok(());
     };
-    let reply = call!(cx, cx.ec2().describe_images().image_ids(&id)).ignore_error("InvalidAMIID.NotFound", "")?;
-    if let Some(name) = reply.and_then(|reply| reply.images?.pop()?.name) {
+    if let Some(name) = describe::image(cx, &id).await?.and_then(|image| image.name) {
         inputs.warn(diagnostics, format!("the template moves to the image {name} ({id})"));
     }
     Ok(())
@@ -150,9 +149,8 @@ async fn held_image_exists(cx: &Context, proposal: &Proposal<'_, LaunchTemplate>
     let Some(id) = proposal.observed.as_ref().and_then(|observed| observed.image_id.clone()).filter(|_| is_held) else {
         return Ok(());
     };
-    let found = call!(cx, cx.ec2().describe_images().image_ids(id)).ignore_error("InvalidAMIID.NotFound", "");
     revision.fail_if(
-        answer(cx, "the image", found).await?.is_none_or(|reply| reply.images().is_empty()),
+        answer(cx, "the image", describe::image(cx, &id).await).await?.is_none(),
         "the image that this template holds has been deregistered, so nothing could be launched from a new version. \
          Set this to a new value to move to the newest image",
     )

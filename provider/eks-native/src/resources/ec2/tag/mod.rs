@@ -3,11 +3,12 @@
 mod api;
 mod schema;
 
-use provider_core::{Deletion, Diagnostics, Error, FindBy, Resource, Result, Stage, Update, check_each};
+use provider_core::{Deletion, Diagnostics, FindBy, Resource, Result, Stage, Update, check_each};
 pub use schema::*;
 
 use super::tags;
 use crate::aws::{Aws, Context, TagChanges, filter, list};
+use crate::resources::ids::split_id;
 use crate::validation::{claim, id_is_free};
 
 impl Resource for Tag {
@@ -35,9 +36,7 @@ impl Resource for Tag {
     }
 
     async fn read(cx: &Context, id: &str) -> Result<Option<Self>> {
-        let parts = id.split_once(',').filter(|(object, key)| !object.is_empty() && !key.is_empty());
-        let (object, key) =
-            parts.ok_or_else(|| Error::new(format!("expected an ID of the form {}; got {id:?}", Self::ID_FORM)))?;
+        let (object, key) = split_id::<Self>(id, ',')?;
         // A filter would take some characters of the key for wildcards.
         let all = list!(cx, cx.ec2().describe_tags().filters(filter("resource-id", object)))?;
         let found = all.into_iter().find(|tag| tag.key() == Some(key) && tag.resource_id() == Some(object));

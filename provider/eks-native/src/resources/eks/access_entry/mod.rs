@@ -14,9 +14,10 @@ use provider_core::{ContainerFate, Deletion, Diagnostics, Error, FindBy, Resourc
 pub use schema::*;
 use validate::{NEEDS_THE_PATH, made_by_eks};
 
-use super::{creator, split_id, tags};
+use super::{creator, tags};
 use crate::aws::{Aws, Context, FromAws, Outcome, ToAws, call, idempotency_token, required, timestamp};
 use crate::resources::eks::new_clusters::NewClusters;
+use crate::resources::ids::split_id;
 use crate::safety::users;
 
 impl Resource for AccessEntry {

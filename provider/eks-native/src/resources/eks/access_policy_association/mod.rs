@@ -10,9 +10,10 @@ pub use schema::*;
 use tokio::sync::OwnedMutexGuard;
 
 use super::access_entry::lockout::{self, Removal};
-use super::{creator, split_id};
+use super::creator;
 use crate::aws::describe;
 use crate::aws::{Aws, Context, FromAws, Outcome, ToAws, call, mirror, timestamp};
+use crate::resources::ids::split_id;
 
 mirror!(AccessScope => sdk::AccessScope, sdk::AccessScope { r#type, namespaces });
 

@@ -3,6 +3,7 @@
 mod api;
 pub mod catalog;
 mod compute;
+pub mod permissions;
 mod schema;
 mod settings;
 mod validate;
@@ -17,11 +18,12 @@ use provider_core::{
 pub use schema::*;
 
 use super::status::{self, Status, status_of};
+use super::tags;
 use super::updates::Subject;
-use super::{split_id, tags};
 use crate::aws::describe;
 use crate::aws::{Aws, AwsError, Context, FromAws, Outcome, ToAws, call, idempotency_token, required, timestamp};
 use crate::formats::{Arn, fit_for_generation};
+use crate::resources::ids::split_id;
 
 /// Deleting one of these would cut off every pod.
 const PRESERVED: [&str; 3] = ["vpc-cni", "kube-proxy", "coredns"];
@@ -68,7 +70,7 @@ impl Resource for Addon {
 
     async fn read(cx: &Context, id: &str) -> Result<Option<Self>> {
         let (cluster, name) = split_id::<Self>(id, ':')?;
-        let Some(found) = describe(cx, cluster, name).await? else { return Ok(None) };
+        let Some(found) = describe::addon(cx, cluster, name).await? else { return Ok(None) };
         Ok(Some(Self {
             pod_identity_associations: pod_identities(cx, cluster, found.pod_identity_associations()).await?,
             cluster_name: cluster.to_owned(),
@@ -297,14 +299,9 @@ fn subject(id: &str) -> Result<Subject<'_>> {
     Ok(Subject { addon: Some(name), ..Subject::cluster(cluster) })
 }
 
-async fn describe(cx: &Context, cluster: &str, name: &str) -> Result<Option<sdk::Addon>> {
-    let reply = call!(cx, cx.eks().describe_addon().cluster_name(cluster).addon_name(name)).not_found_ok()?;
-    reply.map(|reply| required(reply.addon, "the add-on")).transpose()
-}
-
 async fn status(cx: &Context, id: &str) -> Result<Option<Status>> {
     let (cluster, name) = split_id::<Addon>(id, ':')?;
-    Ok(describe(cx, cluster, name).await?.map(|addon| status_of!(addon)))
+    Ok(describe::addon(cx, cluster, name).await?.map(|addon| status_of!(addon)))
 }
 
 async fn cluster_version(cx: &Context, cluster: &str) -> Result<Option<String>> {

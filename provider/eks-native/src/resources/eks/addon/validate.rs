@@ -91,8 +91,8 @@ async fn look_up(
     let found = async {
         let (kubernetes_version, installed) = match (given, &cluster) {
             (given, None) => (given, None),
-            (None, Some(cluster)) => (cluster_version(cx, cluster).await?, describe(cx, cluster, name).await?),
-            (given, Some(cluster)) => (given, describe(cx, cluster, name).await?),
+            (None, Some(cluster)) => (cluster_version(cx, cluster).await?, describe::addon(cx, cluster, name).await?),
+            (given, Some(cluster)) => (given, describe::addon(cx, cluster, name).await?),
         };
         let Some(kubernetes_version) = kubernetes_version else { return Ok(None) };
         let catalog = Catalog::fetch(cx, name, &kubernetes_version).await?;

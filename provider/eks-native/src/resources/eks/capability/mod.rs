@@ -10,9 +10,10 @@ use provider_core::{Deletion, Diagnostics, Error, FindBy, Resource, Result, Stag
 pub use schema::*;
 
 use super::status::{self, Status, status_of};
+use super::tags;
 use super::updates::Subject;
-use super::{split_id, tags};
 use crate::aws::{Aws, Context, FromAws, Outcome, ToAws, call, idempotency_token, list, required};
+use crate::resources::ids::split_id;
 
 impl Resource for Capability {
     type Client = Aws;

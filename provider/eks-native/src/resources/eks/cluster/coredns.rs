@@ -4,17 +4,20 @@
 //! may declare one of its own once there are some. So the moment is the first upgrade that finds no add-on.
 
 use k8s_openapi::api::core::v1::ConfigMap;
-use provider_core::{Draft, Question, Resource, Result, RuleError, Shaped, Value};
+use provider_core::{Draft, Question, Result, RuleError, Shaped, Value};
+use regex_lite::Regex;
 
 use super::{Cluster, ClusterFields, upgrade};
 use crate::aws::{Context, describe};
 use crate::formats::KUBERNETES_VERSION;
 use crate::kubernetes::{ApiServer, PROXY};
-use crate::resources::eks::Addon;
 
-/// Every word of the Corefiles that EKS installs.
-const USUAL_WORDS: &str = ".:53 { } errors health lameduck 5s 30s ready kubernetes cluster.local in-addr.arpa ip6.arpa pods \
-    insecure upstream fallthrough prometheus :9153 forward . /etc/resolv.conf cache 30 loop reload loadbalance";
+/// The Corefiles that EKS has installed over the years, with one blank between words.
+const USUAL: &str = concat!(
+    r"^\.:53 \{ errors health (\{ lameduck (5|30)s \} )?(ready )?",
+    r"kubernetes cluster\.local in-addr\.arpa ip6\.arpa \{ pods insecure (upstream )?fallthrough in-addr\.arpa ip6\.arpa \} ",
+    r"prometheus :9153 forward \. /etc/resolv\.conf cache 30 loop reload loadbalance \}$",
+);
 
 const TO_DECIDE: &str = "On a Cluster, set corednsAddonOptions.enabled to true to have it replaced by the add-on, with any \
     Corefile of yours as `corefile` in its configurationValues, or to false to go on upgrading it yourself";
@@ -38,7 +41,7 @@ pub async fn is_due(cx: &Context, Question { now, held, previous, .. }: Question
     }
     let name = before.name().get()?;
     let Some(cluster) = describe::cluster(cx, &name).await? else { return Ok(Value::NULL) };
-    if Addon::read(cx, &format!("{name}:coredns")).await?.is_some()
+    if describe::addon(cx, &name, "coredns").await?.is_some()
         || upgrade::span(cluster.version(), handover.version().get()?.as_deref()).is_none()
     {
         return Ok(Value::NULL);
@@ -59,6 +62,34 @@ async fn corefile(cx: &Context, cluster: &str, proxy: Option<&str>) -> Result<St
     Ok(found.and_then(|it| it.data).unwrap_or_default().into_values().collect::<Vec<_>>().join("\n"))
 }
 
+/// Where there is no Corefile, there is nothing to overwrite.
 fn is_usual(corefile: &str) -> bool {
-    corefile.split_whitespace().all(|word| USUAL_WORDS.split_whitespace().any(|usual| usual == word))
+    let words = Vec::from_iter(corefile.split_whitespace());
+    words.is_empty() || Regex::new(USUAL).expect("the pattern is valid").is_match(&words.join(" "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TODAYS: &str = ".:53 {\n errors\n health {\n lameduck 5s\n }\n ready\n \
+        kubernetes cluster.local in-addr.arpa ip6.arpa {\n pods insecure\n fallthrough in-addr.arpa ip6.arpa\n }\n \
+        prometheus :9153\n forward . /etc/resolv.conf\n cache 30\n loop\n reload\n loadbalance\n}\n";
+
+    #[test]
+    fn a_corefile_that_eks_installed_is_usual_however_it_is_indented() {
+        let older = TODAYS.replace(" {\n lameduck 5s\n }\n ready", "").replace("insecure", "insecure\n upstream");
+        for corefile in [TODAYS, &older, &TODAYS.replace('\n', "\r\n\t")] {
+            assert!(is_usual(corefile), "{corefile}");
+        }
+    }
+
+    #[test]
+    fn taking_something_out_is_an_edit_as_much_as_adding_something() {
+        for (from, to) in
+            [("cache 30", ""), ("loop", ""), ("cache 30", "cache"), ("reload", "reload 30s"), ("errors", "errors log")]
+        {
+            assert!(!is_usual(&TODAYS.replace(from, to)), "{from} became {to}");
+        }
+    }
 }

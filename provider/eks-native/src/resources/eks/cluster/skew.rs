@@ -5,7 +5,7 @@ use aws_sdk_eks::types as sdk;
 use provider_core::{Error, Result};
 
 use crate::aws::describe::{self, Template};
-use crate::aws::{Context, Outcome, call, list};
+use crate::aws::{Context, list};
 use crate::formats::minor_version;
 
 /// How many minor versions a kubelet may be behind its API server.
@@ -24,8 +24,7 @@ pub async fn of_self_managed(cx: &Context, group: &AutoScalingGroup) -> Result<V
 async fn of_template(cx: &Context, template: &Template) -> Result<Option<u32>> {
     let image = template.data(cx).await?.and_then(|data| data.image_id).filter(|id| id.starts_with("ami-"));
     let Some(image) = image else { return Ok(None) };
-    let reply = call!(cx, cx.ec2().describe_images().image_ids(image)).ignore_error("InvalidAMIID.NotFound", "")?;
-    let name = reply.and_then(|reply| reply.images?.pop()?.name).unwrap_or_default();
+    let name = describe::image(cx, &image).await?.and_then(|image| image.name).unwrap_or_default();
     let mut words = name.split('-').filter(|word| word.starts_with("1.") && word.matches('.').count() == 1);
     Ok(words.find_map(minor_version))
 }

@@ -10,9 +10,10 @@ pub use schema::*;
 use tokio::sync::OwnedMutexGuard;
 
 use super::status::{self, Status, status_of};
-use super::{split_id, tags};
+use super::tags;
 use crate::aws::{Aws, Context, FromAws, Outcome, ToAws, call, idempotency_token, mirror, required};
 use crate::network::{Tenant, choose_subnets};
+use crate::resources::ids::split_id;
 
 mirror!(Selector => sdk::FargateProfileSelector, sdk::FargateProfileSelector { namespace, labels });
 

@@ -9,9 +9,10 @@ use provider_core::{Deletion, Diagnostics, Error, FindBy, Resource, Result, Stag
 pub use schema::*;
 
 use super::status::{self, Status};
+use super::tags;
 use super::updates::{Subject, control_plane_turn};
-use super::{split_id, tags};
 use crate::aws::{Aws, Context, FromAws, Outcome, ToAws, call, idempotency_token, required};
+use crate::resources::ids::split_id;
 
 impl Resource for IdentityProviderConfig {
     type Client = Aws;

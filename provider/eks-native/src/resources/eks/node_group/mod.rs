@@ -16,12 +16,13 @@ use provider_core::{
 pub use schema::*;
 
 use super::status::{self, Status, status_of};
+use super::tags;
 use super::updates::Subject;
-use super::{split_id, tags};
 use crate::aws::{self, Aws, AwsError, Context, Outcome, TagChanges, call, idempotency_token};
 use crate::kubernetes::Drain;
 use crate::network::{Tenant, choose_subnets};
 use crate::resources::ec2;
+use crate::resources::ids::split_id;
 use crate::resources::kubernetes::aws_auth;
 use crate::safety::capacity::{self, Nodes};
 use crate::safety::draining;

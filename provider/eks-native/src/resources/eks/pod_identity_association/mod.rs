@@ -7,9 +7,10 @@ mod validate;
 use provider_core::{Deletion, Diagnostics, Error, FindBy, Resource, Result, Stage, Update};
 pub use schema::*;
 
-use super::{split_id, tags};
+use super::tags;
 use crate::aws::{Aws, Context, FromAws, Outcome, ToAws, call, idempotency_token, list, required};
 use crate::formats::fit_for_generation;
+use crate::resources::ids::split_id;
 
 impl Resource for PodIdentityAssociation {
     type Client = Aws;

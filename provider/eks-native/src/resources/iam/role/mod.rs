@@ -9,12 +9,13 @@ use std::time::Duration;
 
 use attachments::Attachments;
 use futures::future::try_join_all;
-use provider_core::{Deletion, Diagnostics, Error, FindBy, Resource, Result, Stage, Update};
+use provider_core::{Deletion, Diagnostics, Error, FindBy, Lookup, Path, Resource, Result, Stage, Update};
 pub use schema::*;
 
 use super::tags;
 use crate::aws::{Aws, AwsError, Context, Outcome, call, list, required, retag, timestamp};
 use crate::formats::{decoded_policy, fit_for_generation};
+use crate::resources::eks::addon::permissions::recommended_policies;
 use crate::safety::{karpenter, users};
 
 /// How long IAM may go on listing something that another resource has just taken off the role.
@@ -25,6 +26,11 @@ impl Resource for Role {
     const TOKEN: &'static str = "iam:Role";
     const ID_FORM: &'static str = "ROLE_NAME";
     const FIND_BY_INPUTS: FindBy<Self> = FindBy::Id(|inputs| inputs.name.clone());
+    const LOOKUPS: &'static [Lookup<Aws>] = &[Lookup {
+        option: Self::NAMES.addon_policies,
+        fills: || Path::of(Self::NAMES.managed_policy_arns),
+        ask: |cx, question| Box::pin(recommended_policies(cx, question)),
+    }];
 
     async fn validate(cx: &Context, stage: Stage<'_, Self>, diagnostics: &mut Diagnostics) {
         validate::validate(cx, stage, diagnostics).await;

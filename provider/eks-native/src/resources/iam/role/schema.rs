@@ -4,6 +4,7 @@ use provider_core::{Draft, Format, RuleResult, Shaped};
 
 use crate::aws::Tags;
 use crate::formats::{IAM_PATH, PERMISSIONS_POLICY, POLICY_ARN, ROLE_NAME, TRUST_POLICY, first_character_past_latin1};
+use crate::resources::eks::addon::permissions::AddonRelease;
 use crate::resources::iam::tags;
 
 pub const POLICY_NAME: Format =
@@ -60,6 +61,9 @@ pub struct Role {
     /// The ARNs of managed policies to attach.
     #[property(shared, format = POLICY_ARN)]
     pub managed_policy_arns: Vec<String>,
+    /// Finds the policies that EKS recommends for an add-on where `managedPolicyArns` is empty, and holds them.
+    #[property(provider_option, presence_matters)]
+    pub addon_policies: Option<AddonRelease>,
     /// Policies that belong to this role alone.
     #[property(shared_by = name)]
     pub inline_policies: Vec<InlinePolicy>,

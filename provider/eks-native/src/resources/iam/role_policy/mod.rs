@@ -4,12 +4,13 @@ mod api;
 mod schema;
 mod validate;
 
-use provider_core::{Deletion, Diagnostics, Error, FindBy, Resource, Result, Stage, Update};
+use provider_core::{Deletion, Diagnostics, FindBy, Resource, Result, Stage, Update};
 pub use schema::*;
 
 use super::Role;
 use crate::aws::{Aws, Context, Outcome, call};
 use crate::formats::{decoded_policy, fit_for_generation};
+use crate::resources::ids::split_id_where;
 use crate::validation::claim;
 
 impl Resource for RolePolicy {
@@ -70,6 +71,5 @@ fn words(role: &str, name: &str) -> String {
 }
 
 fn parts(id: &str) -> Result<(&str, &str)> {
-    let parts = id.split_once(':').filter(|(role, name)| !role.is_empty() && !name.is_empty() && !name.contains(':'));
-    parts.ok_or_else(|| Error::new(format!("expected an ID of the form {}; got {id:?}", RolePolicy::ID_FORM)))
+    split_id_where::<RolePolicy>(id, ':', |name| !name.contains(':'))
 }

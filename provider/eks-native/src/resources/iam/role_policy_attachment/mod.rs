@@ -4,11 +4,12 @@ mod api;
 mod schema;
 mod validate;
 
-use provider_core::{Deletion, Diagnostics, Error, FindBy, Resource, Result, Stage, Update};
+use provider_core::{Deletion, Diagnostics, FindBy, Resource, Result, Stage, Update};
 pub use schema::*;
 
 use super::Role;
 use crate::aws::{Aws, Context, Outcome, call, list};
+use crate::resources::ids::split_id_where;
 
 impl Resource for RolePolicyAttachment {
     type Client = Aws;
@@ -59,6 +60,5 @@ impl RolePolicyAttachment {
 }
 
 fn parts(id: &str) -> Result<(&str, &str)> {
-    let parts = id.split_once('/').filter(|(role, arn)| !role.is_empty() && arn.starts_with("arn:"));
-    parts.ok_or_else(|| Error::new(format!("expected an ID of the form {}; got {id:?}", RolePolicyAttachment::ID_FORM)))
+    split_id_where::<RolePolicyAttachment>(id, '/', |arn| arn.starts_with("arn:"))
 }

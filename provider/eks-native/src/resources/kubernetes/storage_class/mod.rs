@@ -17,7 +17,7 @@ use serde_json::json;
 use super::noting_lost_answer;
 use crate::aws::{Aws, Context};
 use crate::kubernetes::ApiServer;
-use crate::resources::eks::split_id;
+use crate::resources::ids::split_id;
 
 impl Resource for StorageClass {
     type Client = Aws;
