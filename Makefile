@@ -46,6 +46,7 @@ dist: sdks ## Build the files of a release for this machine into dist/
 	rm -rf dist
 	cargo clean --workspace --locked --release
 	$(MAKE) release
+	tools/dist.py notices
 	tools/dist.py plugins "$(RELEASE)"
 	tools/dist.py sdks
 	tools/dist.py checksums

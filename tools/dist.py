@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write files of a release into a folder. `make dist` runs all three steps."""
+"""Write files of a release into a folder. `make dist` runs all its steps."""
 
 import argparse
 import hashlib
@@ -11,22 +11,31 @@ from pathlib import Path
 from distribution.plugins import write_archives
 
 ROOT = Path(__file__).resolve().parents[1]
+NOTICES = "THIRD-PARTY-NOTICES"
 SCHEMA = json.loads((ROOT / "schema.json").read_bytes())
 VERSION = SCHEMA["version"]
 """Cargo.toml's, which the binary has put there. The SDKs take theirs from the same place."""
 
 
+def notices(out: Path) -> None:
+    # The pinned tools do not load on Windows, where only `plugins` runs.
+    from distribution.notices import write_notices
+
+    write_notices(out / NOTICES)
+
+
 def plugins(out: Path, binary: Path) -> None:
+    if not (out / NOTICES).is_file():
+        sys.exit(f"error: {out} has no {NOTICES}. Run the step `notices` first")
     printed = subprocess.run([binary.absolute(), "schema"], stdout=subprocess.PIPE, check=True).stdout
     if json.loads(printed) != SCHEMA:
         sys.exit(
             f"error: the SDKs would not match {binary}, whose schema is not schema.json. Run `make schema`"
         )
-    write_archives(binary, ROOT / "LICENSE", VERSION, out)
+    write_archives(binary, ROOT / "LICENSE", out / NOTICES, VERSION, out)
 
 
 def sdks(out: Path) -> None:
-    # The pinned tools do not load on Windows, where only `plugins` runs.
     from distribution.sdks import build_npm_tarball, build_wheel
 
     build_wheel(out)
@@ -44,6 +53,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=ROOT / "dist", help="the folder (default: dist)")
     steps = parser.add_subparsers(required=True, metavar="STEP")
     for step, text in (
+        (notices, "the licences of the libraries that the plugin links"),
         (plugins, "the provider's and the converter's archives for this machine"),
         (sdks, "the Python wheel and the npm tarball"),
         (checksums, "the SHA-256 of every file in the folder"),

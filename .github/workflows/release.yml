@@ -18,6 +18,7 @@ jobs:
     uses: ./.github/workflows/test.yml
 
   plugins:
+    needs: shared
     strategy:
       matrix:
         # A Linux binary needs the glibc that it was built with or a later one, so these are old.
@@ -39,13 +40,20 @@ jobs:
           rustup toolchain install "$rust" --profile minimal
           rustup default "$rust"
       - run: cargo build --workspace --locked --release
+        env:
+          # Compiling the EC2 SDK as one unit needs more memory than the macOS runners have.
+          CARGO_PROFILE_RELEASE_CODEGEN_UNITS: ${{ runner.os == 'macOS' && 16 || 1 }}
+      - uses: actions/download-artifact@v5
+        with:
+          name: shared
+          path: dist
       - run: python tools/dist.py plugins target/release/pulumi-resource-eks-native${{ matrix.suffix }}
       - uses: actions/upload-artifact@v4
         with:
           name: plugins-${{ matrix.runner }}
-          path: dist
+          path: dist/*.tar.gz
 
-  sdks:
+  shared:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
@@ -55,15 +63,15 @@ jobs:
       - name: Check the tag against the version
         if: github.ref_type == 'tag'
         run: test "$GITHUB_REF_NAME" = "v$(jq -r .version schema.json)"
-      - run: make sdks && tools/dist.py sdks
+      - run: make sdks && tools/dist.py sdks && tools/dist.py notices
       - uses: actions/upload-artifact@v4
         with:
-          name: sdks
+          name: shared
           path: dist
 
   draft:
     if: github.ref_type == 'tag'
-    needs: [test, plugins, sdks]
+    needs: [test, plugins, shared]
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:

@@ -14,6 +14,8 @@ from witness.terraform import Terraform
 
 RESOURCES_PER_TEAM = 5
 FEW, SOME, MANY = 50, 200, 500
+# The engine would write its whole state after each step, which takes long and costs the provider nothing.
+_NO_CHECKPOINTS = {"PULUMI_EXPERIMENTAL": "true", "PULUMI_SKIP_CHECKPOINTS": "true"}
 
 
 def measure(scratch: Path, runs: int) -> Iterator[Figure]:
@@ -34,10 +36,12 @@ def measure(scratch: Path, runs: int) -> Iterator[Figure]:
     terraform = Terraform(STACKS / "teams", scratch / "peer", theirs.control)
     variables = _settings(theirs, SOME)
     with watching(binary.peer()) as peer:
-        terraform.apply(**variables)
+        applied = len(calls(theirs, lambda: terraform.apply(**variables)))
     assert kinds(aws) == kinds(theirs), "the two stacks are not equivalent"
     some = f"{SOME} resources"
     yield Figure(f"Peak memory, {some}", "MB", memory[SOME], PEER, [peer.megabytes], Fraction(1, 20))
+
+    yield from _calls_to_create(scratch / "counted", applied)
 
     planned = len(calls(theirs, terraform.planned_changes))
     refreshed = len(calls(aws, lambda: stack.refresh("--expect-no-changes", PARALLEL)))
@@ -48,13 +52,23 @@ def measure(scratch: Path, runs: int) -> Iterator[Figure]:
     )
 
 
+def _calls_to_create(folder: Path, applied: int) -> Iterator[Figure]:
+    """The peer's plan of a create asks AWS nothing, and our preview asks what AWS would refuse."""
+    aws = Account()
+    stack = new_stack(folder, aws, STACKS / "teams", _settings(aws, SOME))
+    stack.environment |= _NO_CHECKPOINTS
+    previewed = len(calls(aws, lambda: stack.preview(PARALLEL)))
+    created = len(calls(aws, lambda: stack.up(PARALLEL)))
+    for name, count in (("Create", created), ("Preview and create", previewed + created)):
+        yield Figure(f"{name}, {SOME} resources", "calls", [count], PEER, [applied], Fraction(1))
+
+
 def _settings(aws: Account, size: int) -> dict[str, object]:
     return {"teams": size // RESOURCES_PER_TEAM, "cluster": aws.cluster, "vpc": aws.vpc.id}
 
 
 def _create(stack: Stack, size: int) -> Usage:
-    # The engine would write its whole state after each step, which takes long and costs the provider nothing.
-    stack.environment |= {"PULUMI_EXPERIMENTAL": "true", "PULUMI_SKIP_CHECKPOINTS": "true"}
+    stack.environment |= _NO_CHECKPOINTS
     with watching(binary.ours()) as usage:
         created = stack.up(PARALLEL, preview=True).changes
     assert list(created.values()) == ["create"] * size

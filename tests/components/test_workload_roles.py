@@ -85,7 +85,10 @@ def test_an_addon_gets_a_role_with_what_eks_recommends(aws, monitor):
 
 
 def test_an_addons_policies_move_in_the_run_that_asks_for_a_new_version_and_in_no_other(aws, monitor):
-    inputs, names = EBS | {"cluster": aws.cluster}, {"clusterName": aws.cluster, "addonName": EBS["addonName"]}
+    inputs, names = (
+        EBS | {"cluster": aws.cluster},
+        {"clusterName": aws.cluster, "addonName": EBS["addonName"]},
+    )
     first = monitor.up("Addon", "ebs", inputs)["ebs"].outputs["addonVersion"]
     for _ in range(2):
         aws.control.arm("new-addon-versions")

@@ -1,4 +1,4 @@
-"""The format of the samples in tests/samples. docs/testing.md says how to write one."""
+"""The format of the samples in tests/samples."""
 
 import importlib
 import pkgutil

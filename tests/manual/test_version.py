@@ -6,7 +6,7 @@ import tomllib
 from harness.schema import ROOT, SCHEMA
 
 VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["version"]
-MENTION = re.compile(r"(?:eks[-_]native(?:</artifactId>\s*<version>|[ -]v?)|\bVERSION=)(\d+\.\d+\.\d+)")
+MENTION = re.compile(r"(?:eks[-_]native(?:</artifactId>\s*<version>|[ @-]v?)|\bVERSION=)(\d+\.\d+\.\d+)")
 
 
 def test_the_schema_and_so_every_sdk_has_the_version():
@@ -14,7 +14,12 @@ def test_the_schema_and_so_every_sdk_has_the_version():
 
 
 def test_the_manual_and_the_examples_name_no_other_version():
-    files = [ROOT / "README.md", *ROOT.glob("docs/*.md"), ROOT / "examples/java/pom.xml"]
+    files = [
+        ROOT / "README.md",
+        *ROOT.glob("docs/*.md"),
+        *ROOT.glob("templates/*/Pulumi.yaml"),
+        ROOT / "examples/java/pom.xml",
+    ]
 
     named = {(file.name, version) for file in files for version in MENTION.findall(file.read_text())}
 

@@ -6,6 +6,7 @@ import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 import yaml
 
@@ -48,9 +49,9 @@ class Deployed:
             "secrets_providers": {"type": "passphrase", "state": {"salt": salt}},
             "resources": self.entries,
         }
-        file = self.stack.folder.parent / "old.json"
-        file.write_text(json.dumps({"version": 3, "deployment": deployment}))
-        self.stack.pulumi("stack", "import", f"--file={file}")
+        with NamedTemporaryFile(suffix=".json") as file:
+            Path(file.name).write_text(json.dumps({"version": 3, "deployment": deployment}))
+            self.stack.pulumi("stack", "import", f"--file={file.name}")
 
     def migrate(self, *arguments: str, fails: bool = False) -> str:
         return self.stack.provider_command("migrate", *arguments, fails=fails)

@@ -10,7 +10,12 @@ def sample(aws):
     iam = aws.iam
     policy = aws.managed_policy("AmazonEKSWorkerNodePolicy")
     inline = [{"name": "read", "policy": permit("s3:GetObject")}]
-    release = {"addonName": "vpc-cni", "addonVersion": "v1.19.0-eksbuild.1", "kubernetesVersion": "1.33", "revision": "june"}
+    release = {
+        "addonName": "vpc-cni",
+        "addonVersion": "v1.19.0-eksbuild.1",
+        "kubernetesVersion": "1.33",
+        "revision": "june",
+    }
 
     def describe(name):
         role = iam.get_role(RoleName=name)["Role"]

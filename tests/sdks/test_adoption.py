@@ -10,6 +10,7 @@ import pytest
 from adoption import first_edits, foreign
 from harness.account import Account
 from sdks.commands import succeed
+from sdks.host import build_host
 from sdks.packages import GO_WORKSPACE
 from sdks.project import InlineProject
 from witness.terraform import EVERYTHING, Terraform
@@ -21,16 +22,13 @@ pytestmark = pytest.mark.full
 class Adopted(InlineProject):
     """A project that has adopted a cluster, and compiles its program before each run."""
 
-    example = file = host = ""
+    example = file = runtime = ""
 
     def __init__(self, scratch, make_cluster):
         super().__init__(self.example, scratch, "latest")
         self.aws = Account(control=self.account)
         self.program = self.folder / self.file
-        hosts = scratch / "hosts"
-        build = ["go", "build", "-ldflags=-s -w", "-o", hosts / self.host, "./host"]
-        succeed(*build, cwd=INLINE / "go", env=GO_WORKSPACE)
-        self.environment["PATH"] += f"{os.pathsep}{hosts}"
+        self.environment["PATH"] += f"{os.pathsep}{build_host(self.runtime, scratch / 'hosts')}"
         self.pulumi(
             *("import", "--yes", "--skip-preview", "--from=eks-native", "--generate-code=false"),
             *(make_cluster(self.aws), "--", "--program", self.file),
@@ -46,7 +44,7 @@ class Adopted(InlineProject):
 
 
 class TypeScript(Adopted):
-    example, file, host = "typescript", "index.ts", "pulumi-language-nodejs"
+    example, file, runtime = "typescript", "index.ts", "nodejs"
     driver = ("node", "driver.js")
 
     def build(self):
@@ -55,7 +53,7 @@ class TypeScript(Adopted):
 
 
 class Go(Adopted):
-    example, file, host = "go", "main.go", "pulumi-language-go"
+    example, file, runtime = "go", "main.go", "go"
     driver = ("./driver",)
 
     def build(self):

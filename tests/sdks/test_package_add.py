@@ -5,8 +5,10 @@ import os
 import pytest
 import yaml
 
+from sdks import from_binary
 from sdks.packages import java_libraries
 from sdks.project import RESOURCES, JavaProject, Project
+from sdks.quickstart import assert_deploys
 
 pytestmark = pytest.mark.usefixtures("sdk")
 
@@ -38,13 +40,14 @@ def test_a_java_program_runs_on_the_sdk_that_package_add_generates(binary, tmp_p
     assert project.preview() == {"create": RESOURCES}
 
 
-def test_a_python_program_runs_on_the_sdk_that_gen_sdk_generates(binary, tmp_path):
-    project = Project("python", tmp_path, "latest")
-
-    project.pulumi("package", "gen-sdk", binary, "--language=python", "--out=sdks")
-    offline = ["--no-deps", "--no-index", "--no-build-isolation"]
-    project.run("pip", "install", *offline, "--target=site", "sdks/python")
-
-    assert (project.folder / "site/pulumi_eks_native/eks/cluster.py").is_file()
-    project.environment["PYTHONPATH"] = project.folder / "site"
-    assert project.preview() == {"create": RESOURCES}
+@pytest.mark.parametrize(
+    "language",
+    [
+        from_binary.typescript,
+        *(pytest.param(it, marks=pytest.mark.full) for it in (from_binary.python, from_binary.go)),
+    ],
+)
+def test_the_sdk_that_package_add_generates_type_checks_and_deploys_the_quickstart(
+    binary, language, tmp_path
+):
+    assert_deploys(language(binary, tmp_path))

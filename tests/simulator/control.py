@@ -38,7 +38,11 @@ class Control:
         }
 
     def calls(self, operation: str | None = None, *, since: int = 0) -> list[dict[str, Any]]:
-        """The calls made after the first `since`, oldest first."""
+        """The calls made after the first `since`, oldest first.
+
+        Each has `service`, `operation`, `region`, `account`, `params` with botocore's names, `write`,
+        `status`, the code of its `error` or None, `fault` and `agent`.
+        """
         calls = self._request(f"calls?account={self.account}&since={since}")
         return [call for call in calls if operation in (None, call["operation"])]
 
@@ -55,7 +59,7 @@ class Control:
         return dict(self._request(f"snapshot?account={self.account}"))
 
     def arm(self, kind: str, **settings: object) -> dict[str, Any]:
-        """Arms a scenario. A mistake in it raises ValueError."""
+        """Arms one of the kinds in scenarios.py. A mistake in it raises ValueError."""
         return dict(self._request("scenarios", {"account": self.account, "kind": kind, **settings}))
 
     @contextmanager

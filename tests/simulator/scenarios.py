@@ -8,27 +8,54 @@ from simulator.faults.choice import KINDS as FAULTS
 from simulator.wire import models
 from simulator.world import Account, Json, Scope, World
 
-# The required and the optional settings of each kind.
+# The required and the optional settings of each kind. `name` limits a scenario to the resource or group of
+# that name. `seconds` are not scaled.
 _KINDS = {
+    # The next accepted create fails later, with that health issue. `resource` is `cluster`, `nodegroup`,
+    # `addon`, `fargate-profile` or `capability`.
     "create-fails": ({"resource"}, {"name", "code", "message"}),
+    # The next UpdateNodegroupVersion fails with PodEvictionFailure, unless it has `force`.
     "roll-fails": (set(), {"name"}),
+    # The next instance refresh fails.
     "refresh-fails": (set(), {"name", "message"}),
+    # The next accepted call takes that long to settle. If it has nothing to settle, it takes effect at once
+    # and its reply is held back.
     "slow": ({"operation", "seconds"}, {"service"}),
+    # The next `count` calls fail and have no effect. With `sdk`, such as `aws-sdk-rust`, only that client's
+    # do. The status defaults to the model's for that code, or 400.
     "error": ({"operation", "code", "message"}, {"service", "count", "status", "sdk"}),
+    # Of the calls that this fault can strike, `skip` pass and the next `count` suffer it. With `after`,
+    # counting begins once that operation has been called.
     "fault": ({"fault"}, {"operation", "service", "after", "skip", "count", "seconds"}),
+    # That share of all calls suffers a fault. The seed fixes the fate of each operation's nth call.
     "random-faults": ({"seed", "rate"}, set()),
+    # Calls beyond that many a second, by the real clock, are throttled.
     "rate-limit": ({"calls"}, {"service"}),
+    # The next launch fails, because Auto Scaling cannot assume its service-linked role yet.
     "first-scaling-group": (set(), set()),
+    # Instances that are launched from now on become no nodes.
     "nodes-never-join": (set(), set()),
+    # Drops every scenario that is still armed.
     "disarm": (set(), set()),
+    # From now on, time passes in this account only by that much with each call, so a run makes the same
+    # calls however busy the machine is.
     "stepped-time": ({"seconds"}, set()),
+    # That much stepped time passes at once.
     "skip-time": ({"seconds"}, set()),
+    # EKS starts an update of its own now, for 2 s by default, while the status reads ACTIVE. Returns
+    # `{updateId}`.
     "eks-update": ({"cluster"}, {"region", "seconds"}),
+    # The cluster moves up one version now. Returns `{version}`.
     "auto-upgrade": ({"cluster"}, {"region"}),
+    # Every image parameter but AL2's moves to a newer image.
     "new-images": (set(), set()),
+    # Only the newest EKS-optimized image of each kind is left.
     "old-images-deregistered": (set(), set()),
+    # Every add-on gets a newer build, and the default versions move.
     "new-addon-versions": (set(), set()),
+    # ListInsights reports it from now on. `result` is its status, such as `ERROR`. It blocks no upgrade.
     "insight": ({"cluster", "name", "result"}, {"category", "version", "message"}),
+    # What users have made gets the `aws:cloudformation:` tags of that stack.
     "cloudformation": ({"stack", "region"}, set()),
 }
 _NUMBERS: dict[str, tuple[type, ...]] = {

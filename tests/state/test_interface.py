@@ -21,7 +21,7 @@ BROKEN_ON_PURPOSE = {
         "index:CoreData cluster: #/resources/eks:Cluster",
     }
 }
-"""Defaults that were unsafe, and types with which no TypeScript SDK compiled. The changelog has the step for each."""
+"""Defaults that were unsafe, and types that broke the TypeScript SDK. The changelog has the step for each."""
 
 
 def name_in(promise):

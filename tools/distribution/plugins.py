@@ -17,10 +17,14 @@ def host() -> str:
     return f"{platform.system().lower()}-{_GO_ARCHITECTURES.get(machine, machine)}"
 
 
-def write_archives(binary: Path, licence: Path, version: str, out: Path) -> None:
+def write_archives(binary: Path, licence: Path, notices: Path, version: str, out: Path) -> None:
     for kind in KINDS:
         name = f"pulumi-{kind}-eks-native"
-        members = [(name + binary.suffix, binary, 0o755), ("LICENSE", licence, 0o644)]
+        members = [
+            (name + binary.suffix, binary, 0o755),
+            ("LICENSE", licence, 0o644),
+            ("THIRD-PARTY-NOTICES", notices, 0o644),
+        ]
         _write_archive(out / f"{name}-v{version}-{host()}.tar.gz", members)
 
 

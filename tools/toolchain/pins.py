@@ -19,6 +19,9 @@ AWS_CLI = ("awscli==2.36.47", *PYTHON)
 # Pulumi needs a later Go than conda-forge has, so that Go fetches this one as a module.
 GO = "go1.27.3"
 
+# From crates.io.
+CARGO_ABOUT = "cargo-about@0.9.3"
+
 # From PyPI, for type checks only.
 PULUMI_AWS = "pulumi-aws==7.51.1"
 

@@ -91,8 +91,8 @@ pub trait Resource: Shaped {
         async { Ok(()) }
     }
 
-    /// Puts back into checked `inputs` what their options say is to stay as the `previous` ones have it.
-    fn retain_previous_inputs(_previous: &Value, _inputs: &mut Value) {}
+    /// Where an option such as `keepMaxSize` says that an input is to stay, puts the `previous` value back into `inputs`.
+    fn apply_keep_options(_previous: &Value, _inputs: &mut Value) {}
 
     /// Whether a creation that got this far can never succeed. The next `up` then makes the object anew.
     fn create_has_failed(&self) -> bool {

@@ -1,4 +1,4 @@
-"""The kinds of fault, and which of them strikes a call."""
+"""The kinds of fault, and which of them strikes a call. They strike a test's own calls too."""
 
 import random
 import re
@@ -27,29 +27,41 @@ class Kind:
 
 
 KINDS = {
+    # These have no effect, and the client sees the service's own code and status.
     "throttling": Kind(25),
     "server-error": Kind(25),
+    # The connection closes, and the call has no effect. The log has the error `ConnectionDropped`.
     "dropped-connection": Kind(20),
+    # The call takes effect, and then the connection closes: at once, or after `seconds`.
     "lost-reply": Kind(25),
     "hung-reply": Kind(2, seconds=2),
+    # These two have no effect either.
     "expired-credentials": Kind(3),
     "access-denied": Kind(0.4),
+    # "In progress", or ConcurrentModification.
     "conflict": Kind(30, f"{_EKS_UPDATE}|DeleteCluster|(Create|Update|Delete|Attach|Detach|Put)Role.*"),
+    # Other services do not know the new role, trust policy or profile for `seconds`.
     "iam-lag": Kind(60, "CreateRole|UpdateAssumeRolePolicy|CreateInstanceProfile", seconds=2),
+    # The call that describes the new object does not find it for `seconds`.
     "not-yet-visible": Kind(
         40,
         f"{_EKS_CREATE}|Create(AccessEntry|PodIdentityAssociation|Role|InstanceProfile|OpenIDConnectProvider"
         "|SecurityGroup|LaunchTemplate|PlacementGroup|AutoScalingGroup)|ImportKeyPair|AuthorizeSecurityGroup.*",
         seconds=1,
     ),
+    # Every other call that names it is refused for `seconds`.
     "not-yet-usable": Kind(
         0,
         "Create(AccessEntry|Role|InstanceProfile|SecurityGroup|LaunchTemplate|PlacementGroup)|ImportKeyPair",
         seconds=1,
     ),
+    # The role's unique ID stands in place of its ARN.
     "id-for-arn": Kind(0, "GetRole"),
+    # The work starts, and ends in a health issue or an update's error.
     "fails-later": Kind(15, f"{_EKS_CREATE}|{_EKS_UPDATE}|StartInstanceRefresh"),
+    # The update succeeds and changes nothing.
     "ignored-update": Kind(0, _EKS_UPDATE),
+    # Each status, issue code and type of update is `NEWER_THAN_THE_SDK`.
     "unknown-enum": Kind(10, _HAS_STATUS),
 }
 

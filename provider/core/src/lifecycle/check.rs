@@ -44,7 +44,7 @@ impl<C: Client> ResourceType<C> {
         self.handlers.validate(cx, Stage::Inputs(Draft::root(&inputs)), &mut diagnostics).await;
         cx.add_provider_defaults(&self.shape, &previous, &mut inputs, &mut diagnostics);
         if !earlier.is_blank() {
-            (self.retain_previous_inputs)(earlier, &mut inputs);
+            (self.apply_keep_options)(earlier, &mut inputs);
         }
         let notes = container_notes(cx, earlier, &inputs, parentage.container);
         let mut inputs = InputNotes { generated_name, answers, ..notes }.add_to(inputs);

@@ -23,7 +23,7 @@ pub struct ResourceType<C> {
     pub(super) handlers: Box<dyn Handlers<C>>,
     pub(super) claims: Claims,
     pub(super) lookups: Vec<Lookup<C>>,
-    pub(super) retain_previous_inputs: fn(&Value, &mut Value),
+    pub(super) apply_keep_options: fn(&Value, &mut Value),
     pub owns_part_of_object: bool,
     pub(super) deletes_only_what_it_made: bool,
 }
@@ -57,7 +57,7 @@ impl<C: Client> ResourceType<C> {
             handlers: Box::new(Typed::<R>(PhantomData)),
             claims: Claims::default(),
             lookups: R::LOOKUPS.iter().map(|&Lookup { option, fills, ask }| Lookup { option, fills, ask }).collect(),
-            retain_previous_inputs: R::retain_previous_inputs,
+            apply_keep_options: R::apply_keep_options,
             owns_part_of_object: R::OWNS_PART_OF_OBJECT,
             deletes_only_what_it_made: R::DELETES_ONLY_WHAT_IT_MADE,
         }

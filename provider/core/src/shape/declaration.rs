@@ -164,8 +164,8 @@ impl<P: Shaped, T: Shaped> Declaration<P, T> {
         self.with(|p| p.shape.equal = Some(Arc::new(move |a, b| on_typed(a, b, satisfied).unwrap_or(false))))
     }
 
-    /// It has no effect while `applies` holds of its object, and is then neither sent nor compared. Setting it all the
-    /// same warns that it "has no effect {reason}".
+    /// It has no effect while `applies` holds of its object, and is then not compared, and `create` must not send it.
+    /// Setting it all the same warns that it "has no effect {reason}".
     pub fn ignored_if(self, applies: fn(&Draft<'_, P>) -> Result<bool, NotYetKnown>, reason: &'static str) -> Self {
         self.with(|p| p.ignored_if = Some((Arc::new(move |draft| applies(&draft.typed())), reason)))
     }

@@ -20,7 +20,7 @@ pub async fn create(
     cluster: &ClusterRef,
     tags: Input<Tags>,
 ) -> Result<(Handle<Role>, Input<Vec<PodIdentity>>)> {
-    let service_account: Input<String> = service_account(cx, inputs, cluster).await?.into();
+    let service_account = service_account(cx, inputs, cluster).await?;
     let release = AddonReleaseArgs {
         addon_name: inputs.addon_name().into(),
         addon_version: inputs.addon_version().into(),

@@ -1,4 +1,45 @@
 //! The retry rules that resources declare, held to errors that others have seen.
+//!
+//! terraform-provider-aws has run against real AWS for years. These are the errors that it waits out in the calls that
+//! this provider makes too. So does this one, unless the item says otherwise.
+//!
+//! - CreateCluster: "does not exist", "Error in role params", "trusted entity is not correct", "Amazon EKS Managed
+//!   Policies", "IAM role's policy must include". Here: the same, and "Access denied to KMS key".
+//! - DeleteCluster: an update "in progress". Here: the same, for every write to EKS.
+//! - DescribeUpdate: not found. Here: the same, for 2 minutes.
+//! - CreateNodegroup: nothing. Here: a busy cluster, and a role whose trust policy has not spread.
+//! - CreateAddon: "does not exist", "CREATE_FAILED". Here: the same, and a new role in UpdateAddon.
+//! - CreateFargateProfile: "Misconfigured PodExecutionRole Trust Policy". It takes a cluster's profiles in turn. Here:
+//!   the same, and a profile that someone else is making or deleting.
+//! - CreateAccessEntry: "invalid principal".
+//! - AssociateAccessPolicy: "principalArn could not be found". Here: the same, if this run made the entry. Otherwise
+//!   the entry is missing, and the error says so.
+//! - CreatePodIdentityAssociation, UpdatePodIdentityAssociation: A role that "does not exist". Here: the same, and a
+//!   trust policy that has not spread.
+//! - CreateCapability, UpdateCapability: nothing. Here: a trust policy that has not spread.
+//! - CreateRole, UpdateAssumeRolePolicy: "Invalid principal in policy".
+//! - GetRole: A unique ID in place of a new role's ARN.
+//! - AttachRolePolicy, DetachRolePolicy: ConcurrentModification. Here: the same, for every call.
+//! - AddRoleToInstanceProfile: "The role with name", "Invalid IAM Instance Profile name".
+//! - DeleteRole: DeleteConflict. Here: the same, and for DeleteInstanceProfile.
+//! - The read after a create: not found. Here: the same, for 2 minutes and for every resource.
+//! - CreateTags, of a new object: any code with `.NotFound`. Here: give tags in the create itself. Any call waits for
+//!   what this run has made.
+//! - DeleteSecurityGroup: DependencyViolation, InvalidGroup.InUse. Here: the same, for 15 minutes, after naming what
+//!   holds it.
+//! - The read after DeleteSecurityGroup or DeletePlacementGroup: the object still showing. Here: do not look, since
+//!   nothing that follows depends on it.
+//! - CreateAutoScalingGroup, a launch: "Invalid IAM Instance Profile". Here: the same, and for an update and an
+//!   instance refresh.
+//! - PutLifecycleHook: "Unable to publish test message". Here: the same, for 5 minutes.
+//! - StartInstanceRefresh: InstanceRefreshInProgress, by cancelling the other. Here: wait for the other to end.
+//! - SetInstanceProtection: it passes over "not part of Auto Scaling group".
+//! - DeleteAutoScalingGroup, DeleteWarmPool: ResourceInUse, ScalingActivityInProgress.
+//! - CreateKey, PutKeyPolicy: A malformed policy. Here: only one with "invalid principals". CreateKey is sent again
+//!   only if it was throttled, since it would make a second key.
+//! - CreateQueue: QueueDeletedRecently. Here: the same, and a policy with a new principal.
+//! - PutRule: A role that "cannot be assumed".
+//! - Any call to EC2: six errors of VPNs and of capacity for instances. Here: make none of the calls that give them.
 
 use std::collections::BTreeSet;
 

@@ -1,5 +1,5 @@
 //! Whether a refusal passes by itself. The SDK retries throttling, server errors and broken connections up to
-//! `maxRetries` times, and none of these. docs/retries.md has them all, beside terraform-provider-aws's.
+//! `maxRetries` times, and none of these. docs/retries.md has them all.
 //!
 //! The status of the object tells, and what this run has just made. The table has the rest.
 

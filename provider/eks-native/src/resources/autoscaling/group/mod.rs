@@ -158,7 +158,7 @@ impl Resource for Group {
         Ok(())
     }
 
-    fn retain_previous_inputs(previous: &Value, inputs: &mut Value) {
+    fn apply_keep_options(previous: &Value, inputs: &mut Value) {
         if let Some(size) = keep_max_size(previous, inputs, Self::NAMES.keep_max_size, |it| it.at(Self::NAMES.max_size))
         {
             inputs.set(Self::NAMES.max_size, size);

@@ -115,7 +115,7 @@ impl Resource for LaunchTemplate {
         Ok(())
     }
 
-    fn retain_previous_inputs(previous: &Value, inputs: &mut Value) {
+    fn apply_keep_options(previous: &Value, inputs: &mut Value) {
         disk_tags::keep_until_next_version(previous, inputs);
     }
 

@@ -122,7 +122,7 @@ impl Resource for NodeGroup {
         }
     }
 
-    fn retain_previous_inputs(previous: &Value, inputs: &mut Value) {
+    fn apply_keep_options(previous: &Value, inputs: &mut Value) {
         let (config, max) = (Self::NAMES.scaling_config, ScalingConfig::NAMES.max_size);
         if let Some(size) =
             capacity::keep_max_size(previous, inputs, Self::NAMES.keep_max_size, |it| it.at(config).at(max))

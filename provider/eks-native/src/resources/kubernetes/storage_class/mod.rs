@@ -70,7 +70,7 @@ impl Resource for StorageClass {
         server.send("change a storage class", "NotFound", || classes.patch(name, &params, &patch)).await.map(drop)
     }
 
-    fn retain_previous_inputs(previous: &Value, inputs: &mut Value) {
+    fn apply_keep_options(previous: &Value, inputs: &mut Value) {
         if Draft::<Self>::root(inputs).keep_name().get() == Ok(true) {
             inputs.set(Self::NAMES.name, previous.at(Self::NAMES.name).clone());
         }
