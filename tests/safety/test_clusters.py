@@ -131,6 +131,29 @@ def test_a_rename_deletes_nothing_and_putting_the_name_back_gives_the_old_cluste
 
 
 @pytest.mark.full
+@pytest.mark.parametrize("then", ["main", "prod"])
+def test_a_rename_moves_no_nodes_to_the_new_cluster_until_another_up(aws, vpc, stack, then):
+    def deploy(name, **options):
+        inputs = f"subnet_ids={vpc.private}, skip_default_node_group=True, create_instance_role=True"
+        stack.program(f"native.NodeGroupV2('own', cluster=native.Cluster('{name}', {inputs}))")
+        return stack.up(**options)
+
+    def nodes():
+        [group] = aws.autoscaling.describe_auto_scaling_groups()["AutoScalingGroups"]
+        return {instance["InstanceId"] for instance in group["Instances"]}
+
+    deploy("main")
+    before = nodes()
+
+    assert "was not moved" in deploy("prod", fails=True).said("error")
+    assert nodes() == before
+
+    deploy(then)
+    assert (nodes() == before) == (then == "main")
+    assert aws.eks.list_clusters()["clusters"] == [id_of(stack, f"{then}-eksCluster")]
+
+
+@pytest.mark.full
 def test_another_up_goes_on_with_a_rename(aws, vpc, stack):
     arguments = f"subnet_ids={vpc.private}, create_oidc_provider=True"
     stack.program(quickstart("main", arguments))

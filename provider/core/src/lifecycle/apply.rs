@@ -74,6 +74,7 @@ impl<C: Client> ResourceType<C> {
         ensure_is_not_blocked(cx)?;
         let location = cx.with_deadline(C::location(cx)).await?;
         stored.ensure_is_at(&location)?;
+        cx.with_deadline(self.ensure_may_move(cx, id, stored, inputs)).await?;
         match cx.with_deadline(self.read_own(cx, id, stored, inputs)).await? {
             Some(_) => Operation::update(self, cx, id, stored, inputs, ignored, location).run().await,
             // It was kept in state in case an unconfirmed call had made it.

@@ -180,11 +180,24 @@ impl<C: Client> ResourceType<C> {
             let message = format!("{id} was not deleted, because what failed in this run may have been its successor");
             return Ruling::Refuse(Error::new(message).advise("The next `pulumi up` without a failure deletes it"));
         }
-        let is_elsewhere = InputNotes::of(&stored.inputs).container_in_stack == Some(false);
-        let newcomer = record.resources.iter().find(|(_, other)| other.is_new && other.may_replace == Some(false));
-        match (container.filter(|it| !record.keeps_container(it) && !is_elsewhere), newcomer) {
-            (Some(container), Some((urn, _))) => Ruling::Halt(looks_like_a_rename(id, &container, &Urn(urn.clone()))),
-            _ => Ruling::Delete,
+        let renamed = container.and_then(|it| as_a_rename(record, &it, stored, &format!("{id} was not deleted")));
+        renamed.map_or(Ruling::Delete, Ruling::Halt)
+    }
+
+    /// An update that takes an object out of a container which seems to be renamed costs that as much as a deletion.
+    pub(super) async fn ensure_may_move(
+        &self,
+        cx: &Context<C>,
+        id: &str,
+        stored: &Stored,
+        inputs: &Value,
+    ) -> Result<()> {
+        let (from, to) = (container_in::<C>(&stored.inputs), container_in::<C>(inputs));
+        let Some(from) = from.filter(|from| to.is_some_and(|to| to != *from)) else { return Ok(()) };
+        let refusal = as_a_rename(&cx.run.record(), &from, stored, &format!("{id} was not moved"));
+        match refusal {
+            Some(error) if !matches!(C::container_deletability(cx, &from).await?, Container::Gone) => Err(error),
+            _ => Ok(()),
         }
     }
 
@@ -215,13 +228,20 @@ fn fate(record: &Record, container: Option<&str>, inputs: &Value) -> ContainerFa
     }
 }
 
-fn looks_like_a_rename(id: &str, container: &str, newcomer: &Urn) -> Error {
+/// The error for an object of `container`, if the run has dropped that and makes another. It begins with the `outcome`.
+fn as_a_rename(record: &Record, container: &str, stored: &Stored, outcome: &str) -> Option<Error> {
+    let is_elsewhere = InputNotes::of(&stored.inputs).container_in_stack == Some(false);
+    if is_elsewhere || record.keeps_container(container) {
+        return None;
+    }
+    let (urn, _) = record.resources.iter().find(|(_, other)| other.is_new && other.may_replace == Some(false))?;
+    let newcomer = Urn(urn.clone());
     let noun = newcomer.token().rsplit(':').next().unwrap_or_default();
-    Error::new(format!(
-        "{id} was not deleted. The program no longer has the {noun} {container}, and this run makes the {noun} '{}', \
+    Some(Error::new(format!(
+        "{outcome}. The program no longer has the {noun} {container}, and this run makes the {noun} '{}', \
          which is how a rename looks. To keep {container}, put the old name back and run `pulumi up`, and then rename \
          it with the option `aliases`, which a component needs a current CLI for. To delete {container} and all that is \
          in it, run `pulumi up` again",
         newcomer.name()
-    ))
+    )))
 }
