@@ -100,6 +100,7 @@ def test_the_program_that_pulumi_writes_changes_nothing_either(aws, stack):
     assert stack.preview("--expect-no-changes").changes == {}
 
 
+@pytest.mark.full
 def test_a_cluster_with_auto_mode(aws, stack):
     cluster = foreign.with_auto_mode(aws)
     writes = len(aws.writes())

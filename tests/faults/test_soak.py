@@ -44,6 +44,7 @@ def kinds_in_state(stack):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.full
 def test_it_converges_and_is_destroyed_with_no_orphan_or_duplicate(aws, vpc, stack, seed, record_property):
     network = {"vpcId": vpc.id, "subnetIds": vpc.private, "adminCidr": "10.8.0.0/16"}
     settings = network | {"kmsKeyArn": aws.new_key(), "adminRoleArn": aws.new_role()}

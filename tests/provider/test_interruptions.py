@@ -149,6 +149,7 @@ def test_an_update_and_a_deletion_that_timed_out_are_seen_through_later(aws, res
     assert aws.eks.list_clusters()["clusters"] == []
 
 
+@pytest.mark.full
 def test_a_protected_cluster_that_failed_to_be_created_is_made_anew_as_documented(aws, stack, cluster_inputs):
     stack.program(declare("eks:Cluster", "main", cluster_inputs, protect=True))
     aws.control.arm("create-fails", resource="cluster")

@@ -406,6 +406,7 @@ def test_up_gives_the_same_advice_for_what_eks_or_a_cluster_made(world, subject)
         subject("eks:Addon").up({"clusterName": world.old, "addonName": "vpc-cni"})
 
 
+@pytest.mark.full
 def test_the_engines_own_ways_to_keep_a_name_are_not_refused(aws, stack):
     def program(name, path="/", **options):
         role = {"name": "fixed", "path": path, "assumeRolePolicy": trust("ec2")}

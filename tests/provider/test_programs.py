@@ -139,6 +139,7 @@ def test_a_generated_name_fits_aws_and_lasts_until_a_replacement(resource, role_
 
 
 @pytest.mark.parametrize("engine", ["latest"])
+@pytest.mark.full
 def test_the_stacks_autonaming_setting_is_followed(stack, role_inputs):
     def write(autonaming, *names):
         stack.configure({"pulumi:autonaming": autonaming})

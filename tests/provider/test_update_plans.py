@@ -18,6 +18,7 @@ def planned_up(stack):
     return run
 
 
+@pytest.mark.full
 def test_resources_are_created_updated_replaced_and_deleted_by_plan(aws, stack, planned_up):
     program = resources(aws).with_inputs("main", {"version": "1.33"})
     stack.program(*program.as_python())

@@ -145,6 +145,7 @@ def shared_role(aws, vpc, cluster):
         """
 
 
+@pytest.mark.full
 def test_an_entry_stays_while_a_managed_group_has_its_role(aws, vpc, stack):
     stack.program(shared_role(aws, vpc, f"instance_role={aws.role!r}"))
     stack.up()
